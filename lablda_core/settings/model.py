@@ -1,0 +1,42 @@
+"""How the model is shaped, trained and applied."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from lablda_core.settings.base import Group
+
+TermWeight = Literal["one", "idf", "pmi", "tfidf"]
+Scorer = Literal["topics", "blend"]
+TopicCount = Annotated[int, Field(ge=1, le=1000)]
+
+
+class ModelSettings(Group):
+    """Model"""
+
+    topics_per_label: TopicCount | dict[str, TopicCount] = 1
+    """Topics that each label owns: one number, or a table of label = number (1 for the others)."""
+    background_topics: int = Field(0, ge=0, le=1000)
+    """Topics open to every document."""
+    term_weight: TermWeight | None = None
+    """What a token adds to the counts (default: chosen on validation data, else idf)."""
+    alpha: PositiveFloat | tuple[PositiveFloat, ...] | None = None
+    """Prior on a document's topics: one number, or one per topic (default: 0.1)."""
+    eta: PositiveFloat | tuple[PositiveFloat, ...] | None = None
+    """Prior on a topic's words: one number, or one per word (default: chosen on validation data)."""
+    learn_alpha: bool = False
+    """Re-estimate alpha every ten sweeps after burn-in."""
+    n_sweeps: PositiveInt = 100
+    """Gibbs sweeps over the training documents."""
+    burn_in: NonNegativeInt = 20
+    """Sweeps before alpha is learned, and before Gibbs inference starts to average."""
+    train_unlabelled: bool = False
+    """Also train on documents without labels, over all topics."""
+    inference: Literal["fixed-point", "gibbs"] = "fixed-point"
+    """How a new document's topic shares are found."""
+    scorer: Scorer = "topics"
+    """Rank labels by the topic model alone, or blend it with a linear classifier."""
+    validation_fraction: float = Field(0.15, ge=0, le=0.5)
+    """Share of the training documents used to choose weights, smoothing and thresholds. 0 turns that off."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """One seed gives one model."""

@@ -1,0 +1,17 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The folder of reference corpora; tests that need it are skipped without it."""
+    folder = os.environ.get("LABLDA_CORPORA")
+    if not folder:
+        pytest.skip("LABLDA_CORPORA is not set")
+    return Path(folder).resolve()
