@@ -1,0 +1,96 @@
+"""Write tables in the format that a file's name asks for."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import polars as pl
+
+from lablda_core.errors import InputError
+from lablda_core.files import atomic_path
+
+# A spreadsheet runs a cell as a formula if it starts with one of these, even after white space.
+_FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+
+
+def check_table_path(path: Path) -> None:
+    """Refuse a path that `write_table` cannot write, so that callers can fail before doing any work."""
+    if path.suffix.lower() not in _WRITERS:
+        raise InputError(
+            f"Cannot tell the format of {path.name!r}: end it with one of {', '.join(_WRITERS)}."
+        )
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: name a file to write.")
+
+
+def write_table(frames: Iterable[pl.DataFrame], path: Path) -> None:
+    """Stream frames of one schema to a .parquet, .csv, .tsv or .jsonl file, whole or not at all."""
+    check_table_path(path)
+    with atomic_path(path) as unfinished:
+        _WRITERS[path.suffix.lower()](iter(frames), unfinished)
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:
+    first = next(frames, pl.DataFrame())
+    second = next(frames, None)
+    if second is None:  # A small table need not wait for PyArrow's import.
+        first.write_parquet(path)
+        return
+
+    import pyarrow.parquet as pq
+
+    schema = first.head(0).to_arrow().schema
+    with pq.ParquetWriter(path, schema, compression="zstd") as writer:
+        for frame in chain([first, second], frames):
+            writer.write_table(frame.to_arrow().cast(schema))
+
+
+def _write_json_lines(frames: Iterator[pl.DataFrame], path: Path) -> None:
+    with path.open("wb") as file:
+        for frame in frames:
+            frame.write_ndjson(file)
+
+
+def _write_delimited(frames: Iterator[pl.DataFrame], path: Path, separator: str) -> None:
+    with path.open("wb") as file:
+        for position, frame in enumerate(frames):
+            cells = frame.select(
+                _cell(pl.nth(index), dtype).alias(name)
+                for index, (name, dtype) in enumerate(frame.schema.items())
+            )
+            # Text is always quoted: some spreadsheets also split at semicolons, which would start a new cell.
+            cells.write_csv(
+                file, separator=separator, include_header=position == 0, quote_style="non_numeric"
+            )
+
+
+def _cell(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """Numbers stay numbers. All else becomes text that a spreadsheet will not run."""
+    if dtype.is_numeric() or dtype == pl.Boolean:
+        return column
+    return _readable(column, dtype).str.replace(_FORMULA_START, "'${1}")
+
+
+def _readable(value: pl.Expr, dtype: object) -> pl.Expr:
+    """A value as one string: a ranking, say, reads `space (0.91); autos (0.04)`."""
+    if isinstance(dtype, pl.List):
+        return value.list.eval(_readable(pl.element(), dtype.inner)).list.join("; ")
+    if isinstance(dtype, pl.Struct):
+        head, *rest = (_readable(value.struct.field(field.name), field.dtype) for field in dtype.fields)
+        return (
+            pl.format("{} ({})", head, pl.concat_str(rest, separator=", ", ignore_nulls=True))
+            if rest
+            else head
+        )
+    if dtype in (pl.Float32, pl.Float64):
+        value = value.cast(pl.Float64).round(4)
+    return value.cast(pl.String)
+
+
+_WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Path], None]] = {
+    ".parquet": _write_parquet,
+    ".csv": partial(_write_delimited, separator=","),
+    ".tsv": partial(_write_delimited, separator="\t"),
+    ".jsonl": _write_json_lines,
+}
