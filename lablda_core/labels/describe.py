@@ -1,0 +1,63 @@
+"""A plan as plain text."""
+
+import polars as pl
+
+from lablda_core.labels.plan import LabelPlan
+from lablda_core.labels.rules import quoted
+
+PRUNED_EXAMPLES = 8
+SUGGESTIONS_SHOWN = 25
+
+
+def describe_plan(plan: LabelPlan) -> str:
+    """Labels and coverage before and after, each merge with its reason, what goes, and what else might merge."""
+    tags = plan.tags.filter(pl.col("documents") > 0)
+    sections = [_figures(plan), _merges(tags), _removals(tags), _suggestions(plan), _unmatched(plan)]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def _figures(plan: LabelPlan) -> list[str]:
+    return [
+        line.format(**plan.summary)
+        for line in (
+            "Labels     {labels_before:,} found, {labels_merged:,} after merging, {labels_after:,} kept",
+            "Coverage   {coverage_before:.1%} of {documents:,} training documents had a label, "
+            "{coverage_after:.1%} still do ({lost_all_labels:,} lost all)",
+            "Tag uses   {uses_kept:.1%} kept",
+        )
+    ]
+
+
+def _merges(tags: pl.DataFrame) -> list[str]:
+    lines, last = [], None
+    variants = tags.filter("kept", pl.col("raw") != pl.col("name"))
+    for raw, name, _, documents, label_documents, reason in variants.iter_rows():
+        if name != last:
+            lines.append(f"  {quoted(name)} ({label_documents:,})")
+            last = name
+        lines.append(f"    + {quoted(raw)} ({documents:,}): {reason.removeprefix('merged: ')}")
+    return ["Merged", *lines] if lines else []
+
+
+def _removals(tags: pl.DataFrame) -> list[str]:
+    lines = []
+    removed = tags.filter(~pl.col("kept")).group_by("reason", maintain_order=True)
+    for reason, names in removed.agg(pl.coalesce("name", "raw").unique(maintain_order=True)).iter_rows():
+        more = f" and {len(names) - PRUNED_EXAMPLES:,} more" if len(names) > PRUNED_EXAMPLES else ""
+        examples = ", ".join(map(quoted, names[:PRUNED_EXAMPLES]))
+        lines.append(f"  {reason.removeprefix('pruned: ')}: {examples}{more}")
+    return ["Pruned", *lines] if lines else []
+
+
+def _suggestions(plan: LabelPlan) -> list[str]:
+    shown = plan.suggestions.head(SUGGESTIONS_SHOWN)
+    lines = [f"  {rule}  # {evidence}" for rule, evidence in shown.select("rule", "evidence").iter_rows()]
+    heading = (
+        f"Suggested ({len(shown)} of {len(plan.suggestions)}): paste the right ones into a --label-rules file"
+    )
+    return [heading, *lines] if lines else []
+
+
+def _unmatched(plan: LabelPlan) -> list[str]:
+    lines = [f"  {mention}" for mention in plan.summary["unmatched_rules"]]
+    return ["In the rules, but on no training document", *lines] if lines else []

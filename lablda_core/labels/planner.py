@@ -1,0 +1,69 @@
+"""The stage itself: merge first, so that variants add up, then prune."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from lablda_core.labels.groups import Groups
+from lablda_core.labels.plan import TAG_SCHEMA, LabelPlan, summarise
+from lablda_core.labels.prune import prune, require_two
+from lablda_core.labels.rules import read_rules
+from lablda_core.labels.usage import document_counts, renamed, tag_uses
+from lablda_core.settings.labels import LabelSettings
+
+if TYPE_CHECKING:
+    import numpy as np
+    from scipy.sparse import csr_array
+
+
+def plan_labels(
+    labels: pl.Series, word_counts: "Callable[[np.ndarray], csr_array]", settings: LabelSettings
+) -> LabelPlan:
+    """Plan from the training documents' raw `labels`.
+
+    `word_counts(rows)` gives the documents x words counts of those rows, which come in ascending order.
+    """
+    uses = tag_uses(labels)
+    counts = document_counts(uses)
+    require_two(len(counts), "the training set", "Add documents with other labels")
+    groups = Groups(counts, read_rules(settings.label_rules), settings.merge_labels)
+
+    dropped = groups.dropped()
+    names = {tag: None if tag in dropped else groups.name(tag) for tag in groups.tags}
+    merged = renamed(uses, names)
+    sizes = document_counts(merged)
+    if settings.label_rules:
+        require_two(len(sizes), "merging and dropping", f"Merge or drop less in {settings.label_rules}")
+    require_two(
+        len(sizes), "merging variants", "Add documents with other labels, or set merge_labels = false"
+    )
+
+    pruned, minimum = prune(merged, len(labels), settings)
+    kept = merged.filter(~pl.col("tag").is_in(list(pruned)))
+    summary = summarise(uses, merged, kept, len(labels))
+    return LabelPlan(
+        tags=_tag_table(groups, names, sizes, pruned),
+        summary=summary | {"min_label_docs": minimum, "unmatched_rules": groups.unmatched()},
+        drop_patterns=groups.patterns,
+        open_keys=None if settings.merge_labels else sorted(groups.ruled_keys),
+    )
+
+
+def _tag_table(
+    groups: Groups, names: dict[str, str | None], sizes: dict[str, int], pruned: dict[str, str]
+) -> pl.DataFrame:
+    rows = []
+    for tag, name in names.items():
+        if name is None:
+            reason = "dropped by a rule"
+        elif name in pruned:
+            reason = f"pruned: {pruned[name]}"
+        elif tag == name:
+            reason = "kept"
+        else:
+            reason = f"merged: {groups.reasons[tag]}" if tag in groups.reasons else "renamed by a rule"
+        kept = name in sizes and name not in pruned
+        rows.append((tag, name, kept, groups.documents[tag], sizes.get(name or "", 0), reason))
+    table = pl.DataFrame(rows, schema=TAG_SCHEMA, orient="row")
+    return table.sort("label_documents", "name", descending=[True, False], maintain_order=True)

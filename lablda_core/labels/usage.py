@@ -1,0 +1,25 @@
+"""Which documents carry which labels."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+
+def tag_uses(labels: pl.Series) -> pl.DataFrame:
+    """One row for each document (`row`) and each distinct `tag` on it."""
+    lists = pl.DataFrame({"tag": labels.cast(pl.List(pl.String))}).with_row_index("row")
+    return lists.explode("tag").drop_nulls().unique(maintain_order=True)
+
+
+def renamed(uses: pl.DataFrame, names: Mapping[str, str | None]) -> pl.DataFrame:
+    """The uses under new names. Tags without one go, and two spellings on one document count once."""
+    lookup = pl.DataFrame(
+        {"tag": list(names), "name": list(names.values())}, schema={"tag": pl.String, "name": pl.String}
+    )
+    found = uses.join(lookup.drop_nulls(), on="tag", maintain_order="left")
+    return found.select("row", tag="name").unique(maintain_order=True)
+
+
+def document_counts(uses: pl.DataFrame) -> dict[str, int]:
+    """Documents per tag, most frequent first."""
+    return dict(uses.group_by("tag").len().sort("len", "tag", descending=[True, False]).iter_rows())
