@@ -1,12 +1,66 @@
 """How a source is read and split."""
 
-from pydantic import Field
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
 
 from lablda_core.settings.base import Group
+
+InputFormat = Literal[
+    "auto", "csv", "json", "parquet", "excel", "labels-tab-text", "mallet", "fasttext", "jgibb", "lines", "text"
+]  # fmt: skip
+PostPart = Literal["headers", "footers", "quotes", "none"]
+
+_NAMED_MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "dashes": "--", "\\n": "\n"}
+
+
+def _one_or_several(given: Any) -> Any:
+    return (given,) if isinstance(given, str) else given
 
 
 class SourceSettings(Group):
     """Reading"""
+
+    text_columns: Annotated[tuple[str, ...], BeforeValidator(_one_or_several)] = ()
+    """Columns that hold the text, joined in this order (default: text, body, content or the like)."""
+    label_columns: Annotated[tuple[str, ...], BeforeValidator(_one_or_several)] = ()
+    """Columns that hold labels, or one 0/1 column per label (default: labels, tags, category or the like)."""
+    id_column: str | None = None
+    """Column that names each document (default: id, else the file's name and the row's number)."""
+    split_column: str | None = None
+    """Column that says train or test (default: split)."""
+    tokens_column: str | None = None
+    """Column of ready-made tokens, used in place of text."""
+    ignore_split: bool = False
+    """Pay no heed to the source's own train and test sides."""
+    label_delimiter: str | None = Field(None, min_length=1)
+    """What stands between labels in a cell: any text, comma, space, dashes or none (default: found per file)."""
+    input_format: InputFormat = "auto"
+    """How files are laid out. lines is one document a line; text is one document a file."""
+    separator: str | None = Field(None, min_length=1, max_length=1)
+    """The character between a CSV file's fields, or tab (default: found from the header)."""
+    headerless: bool = False
+    """The table has no header, so its columns are called 1, 2, 3 and so on."""
+    sheet: str | None = None
+    """The Excel sheet to read (default: the one with a text column)."""
+    encoding: str | None = None
+    """Encoding of text files, such as cp1251 (default: UTF-8, UTF-16 or Windows-1252, as found)."""
+    remove: Annotated[tuple[PostPart, ...] | None, BeforeValidator(_one_or_several)] = None
+    """Parts of news posts and mail to cut (default: footers and quotes for 20newsgroups, else none)."""
+
+    @field_validator("label_delimiter", "separator", mode="before")
+    @classmethod
+    def _named_mark(cls, given: Any) -> Any:
+        return _NAMED_MARKS.get(given, given) if isinstance(given, str) else given
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, given: str | None) -> str | None:
+        try:
+            "a".encode(given or "utf-8")
+        except LookupError:
+            raise ValueError("not an encoding that Python knows; try utf-8, cp1252 or gb18030") from None
+        return given
 
 
 class SplitSettings(Group):

@@ -1,0 +1,159 @@
+"""Which of a table's columns hold the text, the labels, the ids and the split."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from lablda_core.errors import InputError
+from lablda_core.settings.source import SourceSettings
+
+# The usual names, likeliest first. Two columns from one rank are no clear match.
+_TEXT = (
+    "text",
+    "body content contents fulltext texte texto testo tekst inhalt contenu contenido текст 文本 内容 正文",
+    "document abstract article message review sentence description comment post tweet question",
+    "summary title headline",
+)
+_LABELS = (
+    "labels",
+    "labelnames labelname labeltext",
+    "label",
+    "tags tag categories category kategorie kategorien catégorie categoría categoria категория 标签 类别 分类",
+    "topics topic classes class",
+    "keywords genres genre subjects target intent sentiment",
+)
+_ID = ("id", "docid documentid", "uid uuid identifier")
+_SPLIT = ("split",)
+_TOKENS = ("tokens", "words lemmas")
+_PLURALS = ("labels", "names", "tags", "categories", "kategorien", "topics", "classes", "keywords", "genres")
+
+YES = ["1", "1.0", "true", "yes", "y", "x"]
+NO = ["0", "0.0", "false", "no", "n", ""]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that a corpus is made from."""
+
+    text: list[str]
+    tokens: str | None
+    labels: list[str]
+    indicators: list[str]  # one 0/1 column per label
+    id: str | None
+    split: str | None
+
+
+def choose_columns(table: pl.DataFrame, settings: SourceSettings) -> Columns:
+    """Follow the settings where they name columns, and the usual names elsewhere."""
+    names = table.columns
+
+    def single(wanted: str | None, usual: Sequence[str]) -> str | None:
+        return _named(wanted, names) if wanted else next(iter(_usual(names, usual)), None)
+
+    text, tokens = _text_or_tokens(table, settings)
+    id_column = single(settings.id_column, _ID)
+    split = None if settings.ignore_split else single(settings.split_column, _SPLIT)
+    others = [name for name in names if name not in {*text, tokens, id_column, split}]
+
+    if settings.label_columns:
+        labels = [_named(wanted, names) for wanted in settings.label_columns]
+        if len(labels) > 1 and all(_is_indicator(table[name]) for name in labels):
+            return Columns(text, tokens, [], labels, id_column, split)
+        return Columns(text, tokens, labels, [], id_column, split)
+
+    indicators = [name for name in others if _is_indicator(table[name]) and not name.startswith("(column")]
+    indicators = [name for name in indicators if table[name].cast(pl.String).fill_null("").ne("").any()]
+    if len(indicators) < 2:  # one 0/1 column is a pair of classes, or no label at all
+        indicators = []
+    labels = _usual(others, _LABELS[:1]) or _usual_or_compound(
+        [name for name in others if name not in indicators], _LABELS, _LABELS[:4]
+    )
+    # Labels are optional, so a tie is left for `require_labels` to report.
+    return Columns(
+        text, tokens, labels if len(labels) == 1 else [], [] if labels else indicators, id_column, split
+    )
+
+
+def header_score(cells: Sequence[str], settings: SourceSettings) -> int:
+    """How many known names a row has; 0 if none of them is for text."""
+    names = [cell for cell in cells if len(cell) <= 100]
+    wanted = [*settings.text_columns, *filter(None, [settings.tokens_column])]
+    text = [" ".join(map(_key, wanted))] if wanted else [*_TEXT, *_TOKENS]
+    if not _usual_or_compound(names, text, [] if wanted else _TEXT[:2]):
+        return 0
+    return 1 + sum(bool(_usual(names, usual)) for usual in (_LABELS, _ID, _SPLIT))
+
+
+def promises_several(name: str) -> bool:
+    """Whether a column's name is a plural, as `tags` is and `category` is not."""
+    return _key(name).endswith(_PLURALS)
+
+
+def listed(names: Sequence[str], most: int = 30) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(repr(name[:60]) for name in names[:most]) + more
+
+
+def indicator_values(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
+
+
+def _is_indicator(column: pl.Series) -> bool:
+    plain = column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean)
+    return plain and all(indicator_values(rows).is_in(YES + NO).all() for rows in (column.head(), column))
+
+
+def _text_or_tokens(table: pl.DataFrame, settings: SourceSettings) -> tuple[list[str], str | None]:
+    names = table.columns
+    if settings.tokens_column:
+        return [], _named(settings.tokens_column, names)
+    if settings.text_columns:
+        text = [_named(wanted, names) for wanted in settings.text_columns]
+    else:
+        text = _usual(names, _TEXT[:2]) or _usual_or_compound(names, [], _TEXT[:2]) or _usual(names, _TEXT)
+        if not text and (tokens := _usual(names, _TOKENS)):
+            return [], tokens[0]
+        if len(text) != 1:
+            fault = "several columns could hold the text" if text else "no column has a usual name for text"
+            raise InputError(f"{fault}. Choose with --text-columns from: {listed(names)}.")
+    if len(text) == 1 and _holds_words(table[text[0]]):
+        return [], text[0]
+    return text, None
+
+
+def _holds_words(column: pl.Series) -> bool:
+    """Whether a column is lists of tokens, rather than text or lists of sentences."""
+    if column.dtype != pl.List(pl.String):
+        return False
+    items = column.explode().drop_nulls()
+    return items.str.contains(" ").sum() <= len(items) / 2
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _named(wanted: str, names: list[str]) -> str:
+    matches = [wanted] if wanted in names else [name for name in names if _key(name) == _key(wanted)]
+    if not matches:
+        raise InputError(f"there is no column {wanted!r}. The columns are: {listed(names)}.")
+    return matches[0]
+
+
+def _usual(names: Sequence[str], ranks: Sequence[str]) -> list[str]:
+    matches = ([name for name in names if _key(name) in rank.split()] for rank in ranks)
+    return next(filter(None, matches), [])
+
+
+def _usual_or_compound(names: Sequence[str], ranks: Sequence[str], endings: Sequence[str]) -> list[str]:
+    """Columns with a usual name or, failing that, one that ends in it, like `comment_text`."""
+    last_words = " ".join(endings).split()
+
+    def is_compound(name: str) -> bool:
+        words = re.split(r"[ _.:-]+|(?<=[a-z])(?=[A-Z])", name.strip())
+        return len(words) <= 3 and words[-1].lower() in last_words
+
+    return _usual(names, ranks) or [name for name in names if is_compound(name)]
