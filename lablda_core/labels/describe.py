@@ -10,7 +10,7 @@ SUGGESTIONS_SHOWN = 25
 
 
 def describe_plan(plan: LabelPlan) -> str:
-    """Labels and coverage before and after, each merge with its reason, what goes, and what else might merge."""
+    """Labels and coverage before and after, each merge with its reason, what goes, and suggestions."""
     tags = plan.tags.filter(pl.col("documents") > 0)
     sections = [_figures(plan), _merges(tags), _removals(tags), _suggestions(plan), _unmatched(plan)]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)

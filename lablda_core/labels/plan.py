@@ -67,7 +67,7 @@ class LabelPlan:
             kept = set(self.labels)
             names = {tag: name for tag, name in names.items() if name in kept}
         lists = renamed(uses, names).group_by("row").agg("tag")
-        rows = pl.select(row=pl.int_range(len(labels), dtype=uses["row"].dtype))
+        rows = pl.select(row=pl.int_range(len(labels)).cast(uses["row"].dtype))
         return (
             rows.join(lists, on="row", how="left", maintain_order="left")["tag"]
             .fill_null([])

@@ -1,6 +1,5 @@
 """The stage itself: merge first, so that variants add up, then prune."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import polars as pl
@@ -13,21 +12,27 @@ from lablda_core.labels.usage import document_counts, renamed, tag_uses
 from lablda_core.settings.labels import LabelSettings
 
 if TYPE_CHECKING:
-    import numpy as np
-    from scipy.sparse import csr_array
+    from lablda_core.labels.content import WordCounts
 
 
-def plan_labels(
-    labels: pl.Series, word_counts: "Callable[[np.ndarray], csr_array]", settings: LabelSettings
-) -> LabelPlan:
+def plan_labels(labels: pl.Series, word_counts: "WordCounts", settings: LabelSettings) -> LabelPlan:
     """Plan from the training documents' raw `labels`.
 
     `word_counts(rows)` gives the documents x words counts of those rows, which come in ascending order.
     """
+    # Loading a model imports this package, and should not wait for SciPy and RapidFuzz.
+    from lablda_core.labels.candidates import find_candidates
+    from lablda_core.labels.merging import merge_variants, suggest
+
     uses = tag_uses(labels)
     counts = document_counts(uses)
     require_two(len(counts), "the training set", "Add documents with other labels")
     groups = Groups(counts, read_rules(settings.label_rules), settings.merge_labels)
+
+    spelled = renamed(uses, {tag: groups.leader(tag) for tag in counts})
+    candidates = find_candidates(spelled, word_counts)
+    if settings.merge_labels:
+        merge_variants(candidates, groups, single_label=spelled["row"].is_unique().all())
 
     dropped = groups.dropped()
     names = {tag: None if tag in dropped else groups.name(tag) for tag in groups.tags}
@@ -45,6 +50,7 @@ def plan_labels(
     return LabelPlan(
         tags=_tag_table(groups, names, sizes, pruned),
         summary=summary | {"min_label_docs": minimum, "unmatched_rules": groups.unmatched()},
+        suggestions=suggest(candidates, groups, dropped),
         drop_patterns=groups.patterns,
         open_keys=None if settings.merge_labels else sorted(groups.ruled_keys),
     )
