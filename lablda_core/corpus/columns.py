@@ -21,7 +21,7 @@ _LABELS = (
     "labels",
     "labelnames labelname labeltext",
     "label",
-    "tags tag categories category kategorie kategorien catégorie categoría categoria категория 标签 类别 分类",
+    "tags tag categories category kategorie kategorien catégorie categoría категория 标签 类别 分类",
     "topics topic classes class",
     "keywords genres genre subjects target intent sentiment",
 )
@@ -30,6 +30,7 @@ _SPLIT = ("split",)
 _TOKENS = ("tokens", "words lemmas")
 _PLURALS = ("labels", "names", "tags", "categories", "kategorien", "topics", "classes", "keywords", "genres")
 
+NAME_FIELDS = ("name", "label", "title", "tag")  # where a label that comes as an object keeps its name
 YES = ["1", "1.0", "true", "yes", "y", "x"]
 NO = ["0", "0.0", "false", "no", "n", ""]
 

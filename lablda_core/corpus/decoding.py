@@ -4,6 +4,10 @@ import bz2
 import gzip
 import io
 import lzma
+import math
+import re
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,6 +58,19 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
                 yield io.BufferedReader(_Expanding(stream, path.stat().st_size), _BLOCK_BYTES)
 
 
+@contextmanager
+def seekable(path: Path) -> Iterator[Path]:
+    """The file itself or, if it is compressed, a plain copy for readers that jump about."""
+    with open_bytes(path) as stream:
+        if stream.seekable():
+            yield path
+            return
+        with tempfile.TemporaryDirectory(prefix="lablda-") as folder:
+            with (Path(folder) / "plain").open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+            yield Path(copy.name)
+
+
 def first_bytes(path: Path, count: int = 512) -> bytes:
     with open_bytes(path) as stream:
         return stream.read(count)
@@ -70,10 +87,23 @@ def find_encoding(path: Path) -> str:
 
     import charset_normalizer
 
-    match = charset_normalizer.from_bytes(block, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None:
-        raise InputError("it is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding.")
-    return match.encoding
+    # The library's own ranking now and then puts Windows-1252 above valid UTF-8, so ours is used.
+    matches = charset_normalizer.from_bytes(
+        block, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    encoding = min((name for match in matches for name in match.could_be_from_charset), key=_ENCODINGS.index)
+    if not encoding.startswith("utf") and _would_be_garbled(block):
+        raise InputError(
+            "it is damaged, or not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding."
+        )
+    return encoding
+
+
+def _would_be_garbled(block: bytes) -> bool:
+    """Any bytes pass for Windows-1252, also those of another script, or UTF-8 with a flaw."""
+    other_script = 4 * len(re.findall(rb"[\x80-\xff]{4}", block)) > len(block) / 10
+    as_utf8 = block.decode(errors="replace")
+    return other_script or len(block) - len(as_utf8) > as_utf8.count("\ufffd")
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:

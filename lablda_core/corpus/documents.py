@@ -19,7 +19,6 @@ Table = Callable[[], Iterator[pl.DataFrame]]
 WORDS = pl.List(pl.String)
 SCHEMA = pl.Schema({"id": pl.String(), "text": pl.String(), "labels": WORDS, "split": pl.String()})
 _NO_SIDE = ["", "na", "nan", "none", "null", "unlabelled", "unlabeled", "unsupervised"]
-_NAME_FIELDS = ("name", "label", "title", "tag")
 _ENOUGH_CELLS = 100_000
 
 
@@ -114,7 +113,9 @@ def _as_lists(column: pl.Series, cut: Callable[[str], list[str]]) -> pl.Series:
     if isinstance(column.dtype, pl.List | pl.Array):
         column = column.arr.to_list() if column.dtype == pl.Array else column
         inner = column.explode().dtype
-        if isinstance(inner, pl.Struct) and (fields := [f for f in _NAME_FIELDS if f in inner.to_schema()]):
+        if isinstance(inner, pl.Struct) and (
+            fields := [f for f in names.NAME_FIELDS if f in inner.to_schema()]
+        ):
             column = column.list.eval(pl.element().struct.field(fields[0]))
         elif inner.is_nested():
             raise InputError(f"column {column.name!r} holds {column.dtype}, where lists of names are needed.")

@@ -100,8 +100,10 @@ class _Evidence:
         some_free = self._share(lambda pieces: not self.free.isdisjoint(pieces))
         all_recur = self._share(lambda pieces: all(self.cells_with[piece] > 1 for piece in pieces))
         # People put a space after a comma; programs that join labels mostly do not.
-        by_program = self.mark.isascii() and 0.5 < fmean(
-            f"{self.mark} " not in cell and not _THOUSANDS.search(cell) for cell in self.joined
+        by_program = (
+            self.mark.isascii()
+            and fmean(f"{self.mark} " not in cell and not _THOUSANDS.search(cell) for cell in self.joined)
+            > 0.5
         )
         if some_free >= 0.5 and (by_program or all_recur >= 0.5 or (plural and len(self.joined) >= 3)):
             return True

@@ -7,7 +7,8 @@ from pydantic import BeforeValidator, Field, field_validator
 from lablda_core.settings.base import Group
 
 InputFormat = Literal[
-    "auto", "csv", "json", "parquet", "excel", "labels-tab-text", "mallet", "fasttext", "jgibb", "lines", "text"
+    "auto", "csv", "json", "parquet", "excel",
+    "labels-tab-text", "mallet", "fasttext", "jgibb", "lines", "text"
 ]  # fmt: skip
 PostPart = Literal["headers", "footers", "quotes", "none"]
 
@@ -34,7 +35,7 @@ class SourceSettings(Group):
     ignore_split: bool = False
     """Pay no heed to the source's own train and test sides."""
     label_delimiter: str | None = Field(None, min_length=1)
-    """What stands between labels in a cell: any text, comma, space, dashes or none (default: found per file)."""
+    """What parts a cell's labels: any text, comma, space, dashes or none (default: found per file)."""
     input_format: InputFormat = "auto"
     """How files are laid out. lines is one document a line; text is one document a file."""
     separator: str | None = Field(None, min_length=1, max_length=1)

@@ -1,0 +1,87 @@
+"""One reader for each layout of file. Each yields the file's rows as tables, with the columns it has."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from lablda_core.corpus import limits
+from lablda_core.corpus.decoding import find_encoding, first_bytes, format_suffix, read_text
+from lablda_core.corpus.documents import Table
+from lablda_core.corpus.formats import delimited, excel, json_records, parquet, peers
+from lablda_core.errors import InputError
+from lablda_core.settings.source import InputFormat, SourceSettings
+
+FORMAT_OF_SUFFIX: dict[str, InputFormat] = {
+    ".csv": "csv", ".tsv": "csv", ".tab": "csv", ".psv": "csv",
+    ".json": "json", ".jsonl": "json", ".ndjson": "json",
+    ".parquet": "parquet", ".pq": "parquet",
+    ".xlsx": "excel", ".xlsm": "excel", ".xlsb": "excel", ".xls": "excel", ".ods": "excel",
+}  # fmt: skip
+
+_BINARY_FORMATS: dict[bytes, InputFormat] = {b"PAR1": "parquet", b"PK": "excel", b"\xd0\xcf": "excel"}
+_BINARY_START = re.compile(rb"PAR1|PK(?=\x03\x04)|\xd0\xcf(?=\x11\xe0)")
+_NOT_TEXT = re.compile(
+    rb"%PDF-|\x89PNG|\xff\xd8\xff|GIF8[79]a|\x7fELF|SQLite format|\x28\xb5\x2f\xfd|7z\xbc|Rar!\x1a"
+)
+_WEB_PAGE = re.compile(r"\s*<(!doctype|html|\?xml)", re.IGNORECASE)
+_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+_SAMPLE_CHARACTERS = 200_000
+_SUPPORTED = "lablda reads CSV, TSV, Excel, JSON, JSON Lines, Parquet and plain text."
+
+
+def open_table(path: Path, name: str, settings: SourceSettings) -> Table:
+    """The rows of the file at `path`, which the user knows as `name`."""
+    layout = find_format(path, name, settings)
+    if layout == "parquet":
+        return partial(parquet.read, path)
+    if layout == "excel":
+        return partial(excel.read, path, settings)
+    encoding = settings.encoding or find_encoding(path)
+    if layout == "csv":
+        return partial(delimited.read, path, encoding, settings)
+    if layout == "json":
+        return partial(json_records.read, path, encoding)
+    if layout == "text":
+        return partial(_one_document, path, name, encoding)
+    return partial(peers.read, path, encoding, layout)
+
+
+def find_format(path: Path, name: str, settings: SourceSettings) -> InputFormat:
+    """Tell a file's layout from its first bytes, its name and its first lines."""
+    if settings.input_format != "auto":
+        return settings.input_format
+    start, named = first_bytes(path), FORMAT_OF_SUFFIX.get(format_suffix(name))
+    if binary := _BINARY_START.match(start):
+        return _BINARY_FORMATS[binary[0]]
+    if named in ("parquet", "excel") and start:
+        raise InputError(f"it is not the {named.title()} file that its name promises. Export it again.")
+    if _NOT_TEXT.match(start):
+        raise InputError(f"it is not a text file. {_SUPPORTED}")
+
+    sample = read_text(path, settings.encoding or find_encoding(path), _SAMPLE_CHARACTERS)
+    if not sample.strip():
+        raise InputError("it is empty.")
+    if len(re.findall(r"[\x00-\x08]", sample)) > max(2, len(sample) / 100):
+        raise InputError(f"it is not a text file, or needs --encoding. {_SUPPORTED}")
+    if named and _WEB_PAGE.match(sample):
+        raise InputError("it holds a web page or XML, not a table. Download or export it again.")
+    if named == "json" or _JSON.match(sample):
+        return "json"
+
+    lines = [line for line in re.split(r"[\r\n]+", sample) if line.strip()]
+    names_columns = settings.text_columns or settings.tokens_column
+    if names_columns or settings.headerless or settings.separator or delimited.has_header(lines, settings):
+        return "csv"
+    return peers.recognise(lines[:-1] if len(sample) == _SAMPLE_CHARACTERS else lines) or named or "text"
+
+
+def read_document(path: Path, encoding: str) -> str:
+    """A text file's content; of one that is too long, just enough to show that it is."""
+    return read_text(path, encoding, limits.MAX_DOCUMENT_CHARACTERS + 1)
+
+
+def _one_document(path: Path, name: str, encoding: str) -> Iterator[pl.DataFrame]:
+    yield pl.DataFrame({"id": [name], "text": [read_document(path, encoding)]})

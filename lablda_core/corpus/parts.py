@@ -1,0 +1,126 @@
+"""The pieces of a source that are read, and cached, one at a time."""
+
+import hashlib
+import lzma
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from gzip import BadGzipFile
+from pathlib import Path
+
+import polars as pl
+
+from lablda_core.corpus.decoding import find_encoding
+from lablda_core.corpus.documents import SCHEMA, Table, read_documents
+from lablda_core.corpus.formats import open_table, read_document
+from lablda_core.corpus.formats.rows import batches
+from lablda_core.errors import InputError, TransientError
+from lablda_core.settings.source import PostPart, SourceSettings
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into one line that names it."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith("Cannot read "):
+            raise
+        raise InputError(f"Cannot read {name}: {error}") from None
+    except UnicodeError as error:
+        tried = getattr(error, "encoding", "in one encoding")
+        raise InputError(
+            f"Cannot read {name}: it is not all {tried}. Name its encoding with --encoding."
+        ) from None
+    except (EOFError, BadGzipFile, zlib.error, lzma.LZMAError):
+        raise InputError(f"Cannot read {name}: it is cut short or damaged. Copy it again.") from None
+    except OSError as error:
+        lasting = error.errno is None or isinstance(error, PermissionError | IsADirectoryError)
+        fault = InputError if lasting else TransientError
+        raise fault(f"Cannot read {name}: {error.strerror or error}.") from None
+
+
+@dataclass(frozen=True)
+class Part(ABC):
+    """One data file, or one group of text files."""
+
+    name: str
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """A hash of the content, and of all else about the files that decides their rows."""
+
+    @abstractmethod
+    def read(self, settings: SourceSettings) -> Iterator[pl.DataFrame]:
+        """Corpus frames of bounded size; at least one, though it may be empty."""
+
+
+@dataclass(frozen=True)
+class DataFile(Part):
+    """A file of many documents."""
+
+    path: Path
+    side: str | None = None  # what its name says of the split
+    usually_removed: tuple[PostPart, ...] = ()
+
+    def fingerprint(self) -> str:
+        with reading(self.name):
+            return _hash([(self.name, self.side, self.usually_removed, _content_hash(self.path))])
+
+    def table(self, settings: SourceSettings) -> Table:
+        return open_table(self.path, self.name, settings)
+
+    def read(self, settings: SourceSettings) -> Iterator[pl.DataFrame]:
+        if settings.remove is None:
+            settings = settings.model_copy(update={"remove": self.usually_removed})
+        with reading(self.name):
+            yield from read_documents(self.table(settings), settings, f"{self.name}:", self.side)
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """A file that is one document."""
+
+    name: str
+    path: Path
+    label: str | None
+    side: str | None
+
+
+@dataclass(frozen=True)
+class TextFiles(Part):
+    """Neighbouring files of a folder, each one document."""
+
+    files: tuple[TextFile, ...]
+
+    def fingerprint(self) -> str:
+        with reading(self.name):
+            return _hash(
+                [(file.name, file.label, file.side, _content_hash(file.path)) for file in self.files]
+            )
+
+    def read(self, settings: SourceSettings) -> Iterator[pl.DataFrame]:
+        def row(file: TextFile) -> tuple[str, str, list[str], str | None]:
+            with reading(file.name):
+                text = read_document(file.path, settings.encoding or find_encoding(file.path))
+            return file.name, text, [file.label] if file.label else [], file.side
+
+        def table() -> Iterator[pl.DataFrame]:
+            for rows in batches(map(row, self.files), lambda row: len(row[1])):
+                yield pl.DataFrame(rows, SCHEMA, orient="row")
+
+        # Files have no columns, so the settings that name some do not apply.
+        relevant = SourceSettings(remove=settings.remove, ignore_split=settings.ignore_split)
+        with reading(self.name):
+            yield from read_documents(table, relevant)
+
+
+def _content_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _hash(facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
