@@ -65,11 +65,8 @@ def choose_columns(table: pl.DataFrame, settings: SourceSettings) -> Columns:
             return Columns(text, tokens, [], labels, id_column, split)
         return Columns(text, tokens, labels, [], id_column, split)
 
-    indicators = [name for name in others if _is_indicator(table[name]) and not name.startswith("(column")]
-    indicators = [name for name in indicators if table[name].cast(pl.String).fill_null("").ne("").any()]
-    if len(indicators) < 2:  # one 0/1 column is a pair of classes, or no label at all
-        indicators = []
-    labels = _usual(others, _LABELS[:1]) or _usual_or_compound(
+    indicators = _label_flags([table[name] for name in others])
+    labels = _usual(others, _LABELS[:3]) or _usual_or_compound(
         [name for name in others if name not in indicators], _LABELS, _LABELS[:4]
     )
     # Labels are optional, so a tie is left for `require_labels` to report.
@@ -107,6 +104,20 @@ def _is_indicator(column: pl.Series) -> bool:
     return plain and all(indicator_values(rows).is_in(YES + NO).all() for rows in (column.head(), column))
 
 
+def _label_flags(spare: list[pl.Series]) -> list[str]:
+    """The 0/1 columns, if they are clearly the labels and not a few flags beside some column that is."""
+    used = [c for c in spare if not c.name.startswith("(column") and c.null_count() < len(c)]
+    flags = [c.name for c in used if _is_indicator(c) and (indicator_values(c) != "").any()]
+    rivals = [c for c in used if not c.dtype.is_numeric() and not _usual([c.name], _TEXT) and _holds_names(c)]
+    return flags if len(flags) > max(1, 2 * len(rivals)) else []
+
+
+def _holds_names(column: pl.Series) -> bool:
+    if column.dtype != pl.String:
+        return not column.dtype.is_temporal() and not _is_indicator(column)
+    return not _is_indicator(column) and bool(column.str.contains(r"\pL").any())
+
+
 def _text_or_tokens(table: pl.DataFrame, settings: SourceSettings) -> tuple[list[str], str | None]:
     names = table.columns
     if settings.tokens_column:
@@ -119,9 +130,16 @@ def _text_or_tokens(table: pl.DataFrame, settings: SourceSettings) -> tuple[list
             return [], tokens[0]
         if len(text) != 1:
             fault = "several columns could hold the text" if text else "no column has a usual name for text"
-            raise InputError(f"{fault}. Choose with --text-columns from: {listed(names)}.")
+            raise InputError(
+                f"{fault}. Choose with --text-columns from: {listed(names)}. "
+                "If the file has no header, see --headerless and --input-format."
+            )
     if len(text) == 1 and _holds_words(table[text[0]]):
         return [], text[0]
+    if text == ["text"] and table.schema.get("tokens") == pl.List(pl.String):
+        joined = table["tokens"].list.join(" ")
+        if joined.equals(table["text"]):  # a corpus frame of tokens, read again
+            return [], "tokens"
     return text, None
 
 

@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from lablda_core.corpus import limits
 from lablda_core.errors import InputError
@@ -76,7 +76,17 @@ def first_bytes(path: Path, count: int = 512) -> bytes:
         return stream.read(count)
 
 
-def find_encoding(path: Path) -> str:
+class Encoding(NamedTuple):
+    name: str
+    errors: str
+
+
+def find_encoding(path: Path, named: str | None) -> Encoding:
+    """A named encoding must fit. In one that was found, a stray byte becomes U+FFFD."""
+    return Encoding(named, "strict") if named else Encoding(_detect(path), "replace")
+
+
+def _detect(path: Path) -> str:
     """Ask charset-normalizer about the first block that is not plain ASCII."""
     with open_bytes(path) as stream:
         block = next((b for b in iter(lambda: stream.read(_BLOCK_BYTES), b"") if not b.isascii()), None)
@@ -92,23 +102,22 @@ def find_encoding(path: Path) -> str:
         block, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     )
     encoding = min((name for match in matches for name in match.could_be_from_charset), key=_ENCODINGS.index)
-    if not encoding.startswith("utf") and _would_be_garbled(block):
-        raise InputError(
-            "it is damaged, or not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding."
-        )
+    return encoding if encoding.startswith("utf") else _unless_garbled(encoding, block)
+
+
+def _unless_garbled(encoding: str, block: bytes) -> str:
+    """Any bytes pass for Windows-1252, also UTF-8 with a flaw, and those of another script."""
+    as_utf8 = block.decode(errors="replace")
+    if len(re.findall(r"[^\x00-\x7f\ufffd]", as_utf8)) > 2 * as_utf8.count("\ufffd"):
+        return "utf_8"
+    if 4 * len(re.findall(rb"[\x80-\xff]{4}", block)) > len(block) / 10:
+        raise InputError("it is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding.")
     return encoding
 
 
-def _would_be_garbled(block: bytes) -> bool:
-    """Any bytes pass for Windows-1252, also those of another script, or UTF-8 with a flaw."""
-    other_script = 4 * len(re.findall(rb"[\x80-\xff]{4}", block)) > len(block) / 10
-    as_utf8 = block.decode(errors="replace")
-    return other_script or len(block) - len(as_utf8) > as_utf8.count("\ufffd")
-
-
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
+def read_lines(path: Path, encoding: Encoding) -> Iterator[str]:
     """The file's lines, each with its own line end."""
-    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, newline="") as text:
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, *encoding, newline="") as text:
         line = text.readline(limits.MAX_LINE_CHARACTERS).removeprefix("\ufeff")
         while line:
             if len(line) >= limits.MAX_LINE_CHARACTERS:
@@ -120,7 +129,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
             line = text.readline(limits.MAX_LINE_CHARACTERS)
 
 
-def read_text(path: Path, encoding: str, most: int) -> str:
+def read_text(path: Path, encoding: Encoding, most: int) -> str:
     """The file's first `most` characters."""
-    with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, newline="") as text:
+    with open_bytes(path) as stream, io.TextIOWrapper(stream, *encoding, newline="") as text:
         return text.read(most + 1).removeprefix("\ufeff")[:most]

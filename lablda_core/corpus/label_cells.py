@@ -79,6 +79,13 @@ def find_delimiter(cells: Mapping[str, int], column: str, plural: bool) -> str:
     return sure if has_sure else NO_DELIMITER
 
 
+def shows_spaced_labels(cells: Counter[str]) -> bool:
+    """Whether a column bears out a layout which says that spaces part its labels."""
+    evidence = _Evidence(cells, " ")
+    punctuated = sum(bool(re.search(r"[,;|]|--", cell)) for cell in evidence.joined)
+    return punctuated < len(evidence.joined) / 10 and evidence.share_with_a_free_piece() >= 0.5
+
+
 class _Evidence:
     """How the pieces on either side of a mark behave elsewhere in the column. Verdicts of None are doubt."""
 
@@ -96,8 +103,11 @@ class _Evidence:
     def _share(self, holds: Callable[[list[str]], bool]) -> float:
         return fmean(holds(pieces) for pieces in self.joined.values())
 
+    def share_with_a_free_piece(self) -> float:
+        return self._share(lambda pieces: not self.free.isdisjoint(pieces))
+
     def mark_parts_labels(self, plural: bool) -> bool | None:
-        some_free = self._share(lambda pieces: not self.free.isdisjoint(pieces))
+        some_free = self.share_with_a_free_piece()
         all_recur = self._share(lambda pieces: all(self.cells_with[piece] > 1 for piece in pieces))
         # People put a space after a comma; programs that join labels mostly do not.
         by_program = (

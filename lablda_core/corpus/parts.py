@@ -104,7 +104,7 @@ class TextFiles(Part):
     def read(self, settings: SourceSettings) -> Iterator[pl.DataFrame]:
         def row(file: TextFile) -> tuple[str, str, list[str], str | None]:
             with reading(file.name):
-                text = read_document(file.path, settings.encoding or find_encoding(file.path))
+                text = read_document(file.path, find_encoding(file.path, settings.encoding))
             return file.name, text, [file.label] if file.label else [], file.side
 
         def table() -> Iterator[pl.DataFrame]:

@@ -86,6 +86,11 @@ def require_labels(parts: Sequence[Part], settings: SourceSettings) -> None:
         if columns.labels or columns.indicators:
             return
         found = found or table.columns
+    if found == ["id", "text"] and table["id"].to_list() == [parts[0].name]:
+        raise NoLabelsError(
+            f"{parts[0].name} reads as one plain document, with no labels. "
+            "If it holds many, name its layout with --input-format."
+        )
     raise NoLabelsError(
         f"No one column of {parts[0].name} clearly holds labels. "
         f"Choose with --label-columns from: {listed(found)}."
@@ -118,7 +123,7 @@ def _file_parts(path: Path, settings: SourceSettings, scratch: Path) -> list[Par
 
 def _glob_parts(source: str, pattern: Path, settings: SourceSettings, scratch: Path) -> list[Part]:
     root = Path(*takewhile(lambda step: not _WILDCARD.search(step), pattern.parts)).absolute()
-    files = set()
+    files: set[Path] = set()
     for match in glob.iglob(str(pattern), recursive=True):  # noqa: PTH207 (Path.glob matches hidden files)
         path = Path(match).absolute()
         steps = [step for step in (path, *path.parents) if step != root and step.is_relative_to(root)]

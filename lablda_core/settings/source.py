@@ -34,11 +34,11 @@ class SourceSettings(Group):
     """Column of ready-made tokens, used in place of text."""
     ignore_split: bool = False
     """Pay no heed to the source's own train and test sides."""
-    label_delimiter: str | None = Field(None, min_length=1)
+    label_delimiter: str | None = Field(default=None, min_length=1)
     """What parts a cell's labels: any text, comma, space, dashes or none (default: found per file)."""
     input_format: InputFormat = "auto"
     """How files are laid out. lines is one document a line; text is one document a file."""
-    separator: str | None = Field(None, min_length=1, max_length=1)
+    separator: str | None = Field(default=None, min_length=1, max_length=1)
     """The character between a CSV file's fields, or tab (default: found from the header)."""
     headerless: bool = False
     """The table has no header, so its columns are called 1, 2, 3 and so on."""
@@ -67,5 +67,5 @@ class SourceSettings(Group):
 class SplitSettings(Group):
     """Splitting"""
 
-    test_fraction: float = Field(0.2, ge=0, lt=1)
+    test_fraction: float = Field(default=0.2, ge=0, lt=1)
     """Share of the labelled documents held out for testing, unless the source gives a split."""

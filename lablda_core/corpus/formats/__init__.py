@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import polars as pl
 
 from lablda_core.corpus import limits
-from lablda_core.corpus.decoding import find_encoding, first_bytes, format_suffix, read_text
+from lablda_core.corpus.decoding import Encoding, find_encoding, first_bytes, format_suffix, read_text
 from lablda_core.corpus.documents import Table
 from lablda_core.corpus.formats import delimited, excel, json_records, parquet, peers
 from lablda_core.errors import InputError
@@ -39,14 +40,14 @@ def open_table(path: Path, name: str, settings: SourceSettings) -> Table:
         return partial(parquet.read, path)
     if layout == "excel":
         return partial(excel.read, path, settings)
-    encoding = settings.encoding or find_encoding(path)
+    encoding = find_encoding(path, settings.encoding)
     if layout == "csv":
         return partial(delimited.read, path, encoding, settings)
     if layout == "json":
         return partial(json_records.read, path, encoding)
     if layout == "text":
         return partial(_one_document, path, name, encoding)
-    return partial(peers.read, path, encoding, layout)
+    return partial(peers.read, path, encoding, layout, stated=settings.input_format != "auto")
 
 
 def find_format(path: Path, name: str, settings: SourceSettings) -> InputFormat:
@@ -61,7 +62,7 @@ def find_format(path: Path, name: str, settings: SourceSettings) -> InputFormat:
     if _NOT_TEXT.match(start):
         raise InputError(f"it is not a text file. {_SUPPORTED}")
 
-    sample = read_text(path, settings.encoding or find_encoding(path), _SAMPLE_CHARACTERS)
+    sample = read_text(path, find_encoding(path, settings.encoding), _SAMPLE_CHARACTERS)
     if not sample.strip():
         raise InputError("it is empty.")
     if len(re.findall(r"[\x00-\x08]", sample)) > max(2, len(sample) / 100):
@@ -72,16 +73,28 @@ def find_format(path: Path, name: str, settings: SourceSettings) -> InputFormat:
         return "json"
 
     lines = [line for line in re.split(r"[\r\n]+", sample) if line.strip()]
-    names_columns = settings.text_columns or settings.tokens_column
-    if names_columns or settings.headerless or settings.separator or delimited.has_header(lines, settings):
+    return _format_of_lines(
+        lines[:-1] or lines if len(sample) == _SAMPLE_CHARACTERS else lines, named, settings
+    )
+
+
+def _format_of_lines(lines: list[str], named: InputFormat | None, settings: SourceSettings) -> InputFormat:
+    known_names = delimited.known_names_in_header(lines, settings)
+    if known_names > 1 or settings.headerless or settings.separator:
         return "csv"
-    return peers.recognise(lines[:-1] if len(sample) == _SAMPLE_CHARACTERS else lines) or named or "text"
+    if known_names and (settings.text_columns or settings.tokens_column):
+        return "csv"
+    # One known name could also be a label, in a peer's layout.
+    if layout := peers.recognise(lines):
+        return layout
+    tabbed = len(lines) > 2 and fmean("\t" in line.strip() for line in lines) >= 0.7
+    return "csv" if named or known_names or tabbed else "text"
 
 
-def read_document(path: Path, encoding: str) -> str:
+def read_document(path: Path, encoding: Encoding) -> str:
     """A text file's content; of one that is too long, just enough to show that it is."""
     return read_text(path, encoding, limits.MAX_DOCUMENT_CHARACTERS + 1)
 
 
-def _one_document(path: Path, name: str, encoding: str) -> Iterator[pl.DataFrame]:
+def _one_document(path: Path, name: str, encoding: Encoding) -> Iterator[pl.DataFrame]:
     yield pl.DataFrame({"id": [name], "text": [read_document(path, encoding)]})

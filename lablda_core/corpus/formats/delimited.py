@@ -10,27 +10,34 @@ from typing import Any
 import polars as pl
 
 from lablda_core.corpus import limits
-from lablda_core.corpus.decoding import read_lines
-from lablda_core.corpus.formats.rows import HEADER_ROWS, column_names, filled, find_header, string_tables
+from lablda_core.corpus.decoding import Encoding, read_lines
+from lablda_core.corpus.formats.rows import (
+    HEADER_ROWS,
+    batches,
+    column_names,
+    filled,
+    find_header,
+    string_tables,
+)
 from lablda_core.errors import InputError
 from lablda_core.settings.source import SourceSettings
 
 _SEPARATORS = ",\t;|"
+_LINES_FOR_LAYOUT = 1000
 _NO_SEPARATOR = "\x1f"  # for a table of one column, whose commas belong to the text
 
 
-def has_header(lines: Sequence[str], settings: SourceSettings) -> bool:
-    """Whether a file of unknown kind starts as a table does, with known names."""
-    separator, header, _, score = _find_layout(lines, settings)
-    if score != 1:
-        return score > 1
-    # One known word could be prose ("Dear reviewer, text ..."), unless it opens a file of even rows.
-    rows = _first_rows(lines, separator)
-    return len(header) > 1 and rows[0] == header and all(len(row) == len(header) for row in rows[:3])
+def known_names_in_header(lines: Sequence[str], settings: SourceSettings) -> int:
+    """0 unless a file of unknown kind has a header with a name for text, over rows of its width."""
+    separator, header, place, score = _find_layout(lines, settings)
+    below = _first_rows(lines, separator)[place + 1 : place + 4]
+    is_table = len(header) > 1 and all(len(row) == len(header) for row in below)
+    return score if is_table and (below or place == 0) else 0
 
 
-def read(path: Path, encoding: str, settings: SourceSettings) -> Iterator[pl.DataFrame]:
-    separator, header, place, _ = _find_layout(list(islice(read_lines(path, encoding), 1000)), settings)
+def read(path: Path, encoding: Encoding, settings: SourceSettings) -> Iterator[pl.DataFrame]:
+    first_lines = next(batches(islice(read_lines(path, encoding), _LINES_FOR_LAYOUT), len))
+    separator, header, place, _ = _find_layout(first_lines, settings)
     padded = len(header) > 1 and all(name.startswith(" ") for name in header[1:] if name)
     dialect = {"delimiter": separator if len(header) > 1 else _NO_SEPARATOR, "skipinitialspace": padded}
     # Many programs write TSV with no quoting at all, so that a quote is just a character.
@@ -42,7 +49,7 @@ def read(path: Path, encoding: str, settings: SourceSettings) -> Iterator[pl.Dat
 
 
 def _reader(lines: Iterable[str], **dialect: Any) -> Any:
-    csv.field_size_limit(limits.MAX_LINE_CHARACTERS)
+    csv.field_size_limit(limits.BATCH_BYTES + limits.MAX_LINE_CHARACTERS)
     return csv.reader(lines, **dialect)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from lablda_core.corpus import limits
-from lablda_core.corpus.decoding import read_lines, read_text
+from lablda_core.corpus.decoding import Encoding, read_lines, read_text
 from lablda_core.corpus.formats.rows import batches
 from lablda_core.corpus.formats.values import column_of
 from lablda_core.errors import InputError
@@ -19,35 +19,33 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambd
 _NESTED_LEVELS = 3  # deeper objects do not become columns
 
 
-def read(path: Path, encoding: str) -> Iterator[pl.DataFrame]:
+def read(path: Path, encoding: Encoding) -> Iterator[pl.DataFrame]:
     records = _line_records(path, encoding) if _is_json_lines(path, encoding) else _whole(path, encoding)
     for batch in batches(records, lambda sized: sized[1]):
         rows = [_flat(record, _NESTED_LEVELS) for record, _ in batch]
-        names = dict.fromkeys(name for row in rows for name in row) if rows else ["text"]
+        names = dict.fromkeys(name for row in rows for name in row) or ["(column 1)" if rows else "text"]
         if len(names) > limits.MAX_JSON_KEYS:
             raise InputError(
                 f"its records have more than {limits.MAX_JSON_KEYS:,} different keys. Keep those that matter."
             )
-        if not names:
-            raise InputError("its records are empty.")
         yield pl.DataFrame([column_of(name, [row.get(name) for row in rows]) for name in names])
 
 
-def _is_json_lines(path: Path, encoding: str) -> bool:
+def _is_json_lines(path: Path, encoding: Encoding) -> bool:
     if read_text(path, encoding, 1000).lstrip().startswith("["):
         return False
     lines = [line.strip() for line in islice(filter(str.strip, read_lines(path, encoding)), 2)]
     return len(lines) == 2 and lines[0].endswith("}") and lines[1].startswith("{")
 
 
-def _line_records(path: Path, encoding: str) -> Iterator[tuple[Record, int]]:
+def _line_records(path: Path, encoding: Encoding) -> Iterator[tuple[Record, int]]:
     """Each record, with its size."""
     for number, line in enumerate(read_lines(path, encoding), start=1):
         if line.strip():
             yield _as_record(_parse(line.rstrip(), number)), len(line)
 
 
-def _whole(path: Path, encoding: str) -> Iterator[tuple[Record, int]]:
+def _whole(path: Path, encoding: Encoding) -> Iterator[tuple[Record, int]]:
     limits.check_unstreamed(path.stat().st_size)
     text = read_text(path, encoding, limits.MAX_UNSTREAMED_BYTES + 1)
     limits.check_unstreamed(len(text))
