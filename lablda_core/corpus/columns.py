@@ -31,8 +31,8 @@ _TOKENS = ("tokens", "words lemmas")
 _PLURALS = ("labels", "names", "tags", "categories", "kategorien", "topics", "classes", "keywords", "genres")
 
 NAME_FIELDS = ("name", "label", "title", "tag")  # where a label that comes as an object keeps its name
-YES = ["1", "1.0", "true", "yes", "y", "x"]
-NO = ["0", "0.0", "false", "no", "n", ""]
+YES = ["1", "1.0", "true", "yes", "x"]
+NO = ["0", "0.0", "false", "no", ""]
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,8 @@ def listed(names: Sequence[str], most: int = 30) -> str:
 
 
 def indicator_values(column: pl.Series) -> pl.Series:
-    return column.cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
+    unnamed = column.alias("")  # Polars takes a name such as ^a$ for a pattern
+    return unnamed.cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
 
 
 def _is_indicator(column: pl.Series) -> bool:
@@ -115,7 +116,7 @@ def _label_flags(spare: list[pl.Series]) -> list[str]:
 def _holds_names(column: pl.Series) -> bool:
     if column.dtype != pl.String:
         return not column.dtype.is_temporal() and not _is_indicator(column)
-    return not _is_indicator(column) and bool(column.str.contains(r"\pL").any())
+    return not _is_indicator(column) and bool(indicator_values(column).str.contains(r"\pL").any())
 
 
 def _text_or_tokens(table: pl.DataFrame, settings: SourceSettings) -> tuple[list[str], str | None]:

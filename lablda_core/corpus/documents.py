@@ -19,6 +19,7 @@ Table = Callable[[], Iterator[pl.DataFrame]]
 WORDS = pl.List(pl.String)
 SCHEMA = pl.Schema({"id": pl.String(), "text": pl.String(), "labels": WORDS, "split": pl.String()})
 _NO_SIDE = ["", "na", "nan", "none", "null", "unlabelled", "unlabeled", "unsupervised"]
+_BITS = ["0", "1", "0.0", "1.0"]
 _ENOUGH_CELLS = 100_000
 
 
@@ -97,15 +98,17 @@ def _tokens_in(cell: str) -> list[str]:
 
 def _labels(batch: pl.DataFrame, columns: Columns, cut: Callable[[str, str], list[str]]) -> pl.Series:
     if columns.indicators:
-        lists = [pl.when(_is_set(batch[name])).then(pl.lit(name)) for name in columns.indicators]
+        lists = [pl.when(_is_set(batch[name])).then(pl.lit(name.strip())) for name in columns.indicators]
         labels = pl.select(pl.concat_list(lists)).to_series()
     elif columns.labels:
-        cells = [_as_lists(batch[name], partial(cut, name)) for name in columns.labels]
+        cells = [_name_places(_tidy(_as_lists(batch[name], partial(cut, name)))) for name in columns.labels]
         labels = pl.select(pl.concat_list(cells)).to_series()
     else:
         return pl.repeat([], batch.height, dtype=WORDS, eager=True)
     # Accents are composed, so that a label typed on a Mac is the same label.
-    return _tidy(labels.list.eval(pl.element().str.normalize("NFC"))).list.unique(maintain_order=True)
+    return (
+        labels.list.drop_nulls().list.eval(pl.element().str.normalize("NFC")).list.unique(maintain_order=True)
+    )
 
 
 def _as_lists(column: pl.Series, cut: Callable[[str], list[str]]) -> pl.Series:
@@ -124,6 +127,14 @@ def _as_lists(column: pl.Series, cut: Callable[[str], list[str]]) -> pl.Series:
     distinct = cells.unique()
     lists = pl.Series([cut(cell) for cell in distinct], dtype=WORDS)
     return lists.gather(cells.replace_strict(distinct, range(len(distinct)), return_dtype=pl.UInt32))
+
+
+def _name_places(lists: pl.Series) -> pl.Series:
+    """Vectors such as [0, 1, 1] stand for the labels 1 and 2. Other lists stay as they are."""
+    lengths = set(lists.list.len().unique()) - {0}
+    if len(lengths) != 1 or min(lengths) < 3 or not lists.explode().drop_nulls().is_in(_BITS).all():
+        return lists
+    return lists.list.eval(pl.element().is_in(names.YES).arg_true().cast(pl.String))
 
 
 def _tidy(lists: pl.Series) -> pl.Series:

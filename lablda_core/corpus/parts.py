@@ -36,6 +36,10 @@ def reading(name: str) -> Iterator[None]:
         ) from None
     except (EOFError, BadGzipFile, zlib.error, lzma.LZMAError):
         raise InputError(f"Cannot read {name}: it is cut short or damaged. Copy it again.") from None
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"Cannot read {name}: {str(error).splitlines()[0]}. Save its columns as text."
+        ) from None
     except OSError as error:
         lasting = error.errno is None or isinstance(error, PermissionError | IsADirectoryError)
         fault = InputError if lasting else TransientError

@@ -90,6 +90,7 @@ def _mallet(line: str) -> Fields:
 
 def _tabbed(line: str, count: int) -> Fields:
     fields = line.split("\t", count - 1)
+    fields[-1] = fields[-1].rstrip()
     return [match[1].replace('""', '"') if (match := _QUOTED_FIELD.fullmatch(f)) else f for f in fields]
 
 

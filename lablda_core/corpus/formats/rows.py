@@ -45,7 +45,9 @@ def find_header(rows: Sequence[Sequence[str]], settings: SourceSettings) -> tupl
     for place, row in enumerate(rows):
         score = header_score(row, settings)
         # Below a row as full as itself, one known word is likelier a value than a column's name.
-        if score > best_score and (score > 1 or widths[place] > max(widths[:place], default=0)):
+        widest_above = max(widths[:place], default=0)
+        below_a_title = place <= 2 and widest_above == 1
+        if score > best_score and (score > 1 or widths[place] > widest_above or below_a_title):
             best_place, best_score = place, score
             if score > 1:
                 break

@@ -140,6 +140,15 @@ def test_a_few_flags_beside_an_unknown_column_are_not_taken_for_labels():
     assert read_corpus(frame)["labels"].to_list() == [[], []]
 
 
+def test_vectors_of_0_and_1_are_named_by_place():
+    assert labels_of([[0, 1, 1], None, [1, 0, 0]]) == [["1", "2"], [], ["0"]]
+    assert labels_of([[0, 1], [1]]) == [["0", "1"], ["1"]]
+
+
+def test_column_names_are_not_patterns(write):
+    assert read_corpus(write("a.csv", "text,*,^a$\na,1,0\nb,0,1\n"))["labels"].to_list() == [["*"], ["^a$"]]
+
+
 def test_typed_columns():
     frame = pl.DataFrame({"id": [1.0, None], "text": [b"a", None], "labels": [[3, None], None]})
     assert read_corpus(frame).rows() == [("1", "a", ["3"], None), ("2", "", [], None)]

@@ -127,7 +127,7 @@ def test_tsv_without_quoting(write):
 
 
 def test_a_lone_text_column_keeps_its_commas_and_empty_texts(write):
-    path = write("a.csv", 'text\none, two; three\n\n""\n"four, five"\n')
+    path = write("a.csv", 'My export\n\ntext\none, two; three\n\n""\n"four, five"\n')
     assert read_corpus(path)["text"].to_list() == ["one, two; three", "", "four, five"]
 
 
