@@ -19,9 +19,9 @@ class ModelSettings(Group):
     background_topics: int = Field(0, ge=0, le=1000)
     """Topics open to every document."""
     term_weight: TermWeight | None = None
-    """What a token adds to the counts (default: chosen on validation data, else idf)."""
+    """What a token adds to the counts (default: chosen on validation data, else tfidf)."""
     alpha: PositiveFloat | tuple[PositiveFloat, ...] | None = None
-    """Prior on a document's topics: one number, or one per topic (default: 0.1)."""
+    """Prior on a document's topics: one number, or one per topic (default: from the documents' size)."""
     eta: PositiveFloat | tuple[PositiveFloat, ...] | None = None
     """Prior on a topic's words: one number, or one per word (default: chosen on validation data)."""
     learn_alpha: bool = False
@@ -34,6 +34,10 @@ class ModelSettings(Group):
     """Also train on documents without labels, over all topics."""
     inference: Literal["fixed-point", "gibbs"] = "fixed-point"
     """How a new document's topic shares are found."""
+    inference_prior: PositiveFloat = 3.0
+    """Fixed-point inference's prior, as a multiple of the document's weight. Smaller gives sharper shares."""
+    inference_sweeps: PositiveInt = 20
+    """Sweeps that Gibbs inference averages, after burn-in."""
     scorer: Scorer = "topics"
     """Rank labels by the topic model alone, or blend it with a linear classifier."""
     validation_fraction: float = Field(0.15, ge=0, le=0.5)

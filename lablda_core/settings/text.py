@@ -8,13 +8,13 @@ from lablda_core.settings.base import Group
 
 Language = Literal[
     "auto", "none", "arabic", "chinese", "danish", "dutch", "english", "finnish", "french", "german",
-    "hungarian", "italian", "korean", "norwegian", "portuguese", "romanian", "russian", "spanish",
+    "hungarian", "italian", "norwegian", "portuguese", "romanian", "russian", "spanish",
     "swedish", "turkish",
 ]  # fmt: skip
 
 _ISO_CODES = {
     "ar": "arabic", "zh": "chinese", "da": "danish", "nl": "dutch", "en": "english", "fi": "finnish",
-    "fr": "french", "de": "german", "hu": "hungarian", "it": "italian", "ko": "korean", "no": "norwegian",
+    "fr": "french", "de": "german", "hu": "hungarian", "it": "italian", "no": "norwegian",
     "pt": "portuguese", "ro": "romanian", "ru": "russian", "es": "spanish", "sv": "swedish", "tr": "turkish",
 }  # fmt: skip
 

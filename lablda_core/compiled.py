@@ -1,0 +1,55 @@
+"""How kernels are compiled and spread over threads."""
+
+import os
+import zlib
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+
+T = TypeVar("T")
+
+# numba's disk cache misses an edit to a callee in another file, so these files' digest joins each key.
+_SHARED_FILES = ("compiled.py", "model/lanes.py", "model/draws.py", "model/word_rows.py")
+_SHARED_DIGEST = zlib.crc32(b"".join((Path(__file__).parent / name).read_bytes() for name in _SHARED_FILES))
+
+
+def kernel(function: Callable[..., T]) -> Callable[..., T]:
+    """Compile on first use, once per install, and release the GIL. No fastmath: one seed, one result."""
+    function.__qualname__ += f"_{_SHARED_DIGEST:08x}"
+    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+
+
+def inline(function: Callable[..., T]) -> Callable[..., T]:
+    """A piece of a kernel, compiled into its callers."""
+    return numba.njit(inline="always", error_model="numpy")(function)
+
+
+def thread_count(threads: int | None) -> int:
+    """`threads`, or every core that this process may use."""
+    return threads or numba.config.NUMBA_DEFAULT_NUM_THREADS
+
+
+@cache
+def _pool(size: int, process: int) -> ThreadPoolExecutor:
+    # Keyed by process, because a fork inherits the pool and not its threads.
+    return ThreadPoolExecutor(size, thread_name_prefix="lablda")
+
+
+def in_threads(job: Callable[[Any], T], items: Iterable[Any], threads: int | None) -> list[T]:
+    """`[job(item) for item in items]`, on several threads. A job must not call this again."""
+    items = list(items)
+    if thread_count(threads) == 1 or len(items) == 1:
+        return [job(item) for item in items]
+    return list(_pool(thread_count(threads), os.getpid()).map(job, items))
+
+
+def over_rows(job: Callable[[int, int], T], rows: int, threads: int | None, at_least: int = 128) -> list[T]:
+    """Call `job(first, last)` on ranges that cover `rows`: several a thread, since rows differ in cost."""
+    step = max(at_least, -(-rows // (4 * thread_count(threads))))
+    return in_threads(
+        lambda first: job(first, min(first + step, rows)), range(0, max(rows, 1), step), threads
+    )

@@ -1,0 +1,115 @@
+"""Cut text into lower-case words. Nothing here depends on the corpus, so shards are cached one by one."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from lablda_core.compiled import over_rows
+from lablda_core.settings import TokenSettings
+from lablda_core.text.markup import SOFT_HYPHEN, blank_markup
+from lablda_core.text.tokens import Tokens, offsets_of
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
+_FIRST = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
+_NEXT = rf"[[\p{{L}}\p{{N}}\p{{M}}{SOFT_HYPHEN}\u200c]--{_UNSPACED}]"
+_WORD = {
+    "ascii": "[A-Za-z]+",
+    "unicode": "|".join(
+        [
+            r"\p{Han}+|[\p{Hiragana}\u3099\u309a]+|[\p{Katakana}ー\u3099\u309a]+",
+            r"[0-9]+(?:[.,][0-9]+)+",  # 1,250,000 is one number
+            r"(?:[A-Za-z]\.){2,}",  # U.S.
+            r"[CFcf]#",
+            rf"{_FIRST}{_NEXT}*(?:\+\+|['’][tT](?-u:\b))?",  # c++; won't, which is not "won"
+        ]
+    ),
+}
+
+
+Documents = pl.Series | pa.LargeListArray
+HAS_TEXT = pl.col("text").str.contains(r"\S")
+
+
+def documents_of(frame: pl.DataFrame) -> pl.Series:
+    """What is tokenised in a corpus frame: its ready-made tokens, if it has them."""
+    return frame["tokens" if "tokens" in frame else "text"]
+
+
+def tokenise(texts: Documents, settings: TokenSettings, threads: int | None = None) -> Tokens:
+    """Tokenise a column of text; a column of lists holds ready-made tokens, which are kept as given."""
+    if not isinstance(texts, pl.Series):
+        return Tokens.from_lists(texts, ready_made=True)
+    if texts.dtype == pl.List:
+        return Tokens.from_lists(_as_arrow(texts), ready_made=True)
+    found = _find(_readable(texts, settings), _WORD[settings.tokeniser], threads)
+    return _normalised(_segmented(found)[0])
+
+
+def tokenise_with_spans(texts: pl.Series, settings: TokenSettings) -> tuple[Tokens, np.ndarray, np.ndarray]:
+    """The tokens, with each one's start and end in characters of its text (or its tokens joined by spaces)."""
+    if texts.dtype == pl.List:
+        tokens = tokenise(texts, settings)
+        lengths = _lengths(tokens)
+        ends = _running_sums(lengths + 1, tokens.offsets) - 1
+        return tokens, ends - lengths, ends
+
+    texts, word = _readable(texts, settings), _WORD[settings.tokeniser]
+    found = _find(texts, word)
+    with_gaps = texts.str.extract_all(rf"(?s).*?(?:{word})").list.eval(pl.element().str.len_chars())
+    steps = with_gaps.explode(empty_as_null=False).to_numpy().astype(np.int64)
+    starts = _running_sums(steps, found.offsets) - _lengths(found)
+
+    tokens, pieces = _segmented(found)
+    lengths = _lengths(tokens)
+    ends = np.repeat(starts, pieces) + _running_sums(lengths, offsets_of(pieces))
+    return _normalised(tokens), ends - lengths, ends
+
+
+def fold(words: pl.Series) -> pl.Series:
+    """One spelling for words that differ only in case or Unicode form."""
+    lower = words.str.normalize("NFKC").str.to_lowercase()
+    return lower.str.replace_many([SOFT_HYPHEN, "’", "i\u0307"], ["", "'", "i"])
+
+
+def _readable(texts: pl.Series, settings: TokenSettings) -> pl.Series:
+    texts = texts.fill_null("")
+    return (
+        pl.Series([blank_markup(text) for text in texts], dtype=pl.String) if settings.strip_html else texts
+    )
+
+
+def _find(texts: pl.Series, word: str, threads: int | None = None) -> Tokens:
+    found = over_rows(lambda first, last: texts[first:last].str.extract_all(word), len(texts), threads, 1000)
+    return Tokens.from_lists(_as_arrow(pl.concat(found)))
+
+
+def _as_arrow(lists: pl.Series) -> pa.LargeListArray:
+    return lists.cast(pl.List(pl.String)).rechunk().to_arrow()
+
+
+def _segmented(tokens: Tokens) -> tuple[Tokens, np.ndarray]:
+    """Cut runs of Chinese characters into words. Also gives how many words each token became."""
+    is_han = tokens.words.str.contains(r"^\p{Han}")
+    if not is_han.any():
+        return tokens, np.broadcast_to(np.int64(1), len(tokens.ids))
+    import rjieba
+
+    cut = [rjieba.cut(run) if han else [run] for run, han in zip(tokens.words, is_han, strict=True)]
+    words = Tokens.from_lists(pa.array(cut, pa.large_list(pa.large_string())).take(tokens.ids))
+    return replace(words, offsets=words.offsets[tokens.offsets]), np.diff(words.offsets)
+
+
+def _normalised(tokens: Tokens) -> Tokens:
+    return replace(tokens, words=fold(tokens.words))
+
+
+def _lengths(tokens: Tokens) -> np.ndarray:
+    return tokens.words.str.len_chars().fill_null(0).to_numpy().astype(np.int64)[tokens.ids]
+
+
+def _running_sums(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Cumulative sums that start again at each offset."""
+    sums = offsets_of(values)
+    return sums[1:] - np.repeat(sums[offsets[:-1]], np.diff(offsets))
