@@ -1,0 +1,41 @@
+"""Which topics each label owns, and which each document may use."""
+
+import numpy as np
+from scipy import sparse
+
+from lablda_core.errors import InputError
+from lablda_core.settings import ModelSettings
+
+BACKGROUND = -1
+MAX_TOPICS = 65_535  # a token's place among its document's topics is stored in two bytes
+
+
+def assign_topics(labels: list[str], settings: ModelSettings) -> np.ndarray:
+    """Each topic's label: a label's topics stand together, in the labels' order, and the background's last."""
+    wanted = settings.topics_per_label
+    if isinstance(wanted, dict) and (unknown := sorted(set(wanted) - set(labels))):
+        raise InputError(f"topics_per_label names {unknown[0]!r}, which is not one of the model's labels.")
+    sizes = [wanted.get(label, 1) if isinstance(wanted, dict) else wanted for label in labels]
+    if (count := sum(sizes) + settings.background_topics) > MAX_TOPICS:
+        raise InputError(
+            f"{count:,} topics are more than the limit of {MAX_TOPICS:,}; lower --topics-per-label or "
+            "raise --min-label-docs."
+        )
+    return np.repeat([*range(len(labels)), BACKGROUND], [*sizes, settings.background_topics]).astype(np.int32)
+
+
+def ownership(topic_labels: np.ndarray) -> sparse.csr_array:
+    """Labels x topics, 1 where the label owns the topic. The background is the last row."""
+    n_labels, n_topics = topic_labels.max() + 1, len(topic_labels)
+    owners = np.where(topic_labels == BACKGROUND, n_labels, topic_labels).astype(np.int32)
+    places = (owners, np.arange(n_topics, dtype=np.int32))
+    return sparse.csr_array((np.ones(n_topics, np.float32), places), shape=(n_labels + 1, n_topics))
+
+
+def open_labels(labelled: sparse.csr_array, has_background: bool) -> sparse.csr_array:
+    """Documents x (labels and the background): a document's own labels, or all if it has none."""
+    n_documents, n_labels = labelled.shape
+    unlabelled = sparse.csr_array((np.diff(labelled.indptr) == 0)[:, None])
+    every_label = sparse.csr_array(np.ones((1, n_labels), bool))
+    background = sparse.csr_array(np.full((n_documents, 1), has_background))
+    return sparse.hstack([labelled.astype(bool) + unlabelled @ every_label, background], format="csr")

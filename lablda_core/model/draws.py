@@ -1,0 +1,35 @@
+"""Random numbers without state: each is a hash of a key and a counter (SplitMix64, Steele et al. 2014).
+
+A draw depends on what it is for, never on which thread or process makes it, or on what was drawn before.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from lablda_core.compiled import inline
+from lablda_core.model.lanes import LANES, count_at_most, load
+
+
+@inline
+def mix(key: Any, counter: Any) -> np.uint64:
+    """A new key, or 64 random bits."""
+    bits = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline
+def uniform(key: Any, counter: Any) -> np.float32:
+    """A number in [0, 1)."""
+    return np.float32(np.int64(mix(key, counter) >> np.uint64(40))) * np.float32(2.0**-24)
+
+
+@inline
+def draw(running: np.ndarray, choices: int, point: Any) -> int:
+    """The choice whose stretch of the running sums holds `point`, found without a branch."""
+    chosen = 0
+    for lane in range(0, choices, LANES):
+        chosen += count_at_most(load(running, lane), point)
+    return min(chosen, choices - 1)  # against rounding

@@ -1,0 +1,54 @@
+"""Refuse a job that cannot fit, before it starts."""
+
+from pathlib import Path
+
+import numpy as np
+import psutil
+from scipy import sparse
+
+from lablda_core.errors import InputError
+from lablda_core.model.allowed import BACKGROUND, open_labels, ownership
+from lablda_core.model.lanes import padded
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_MAX_ENTRIES = 2**31 - 1  # sparse matrices here have 32-bit indices
+
+
+def memory_limit() -> int:
+    """Bytes that this machine, or this container, has."""
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
+    return min(psutil.virtual_memory().total, int(limit) if limit.isdigit() else 2**63)
+
+
+def training_bytes(tokens: float, slots: float = 0, pairs: float = 0) -> float:
+    """Word counts and the sampler's arrays for each token; counts for each allowed topic and possible pair."""
+    return 20 * tokens + 8 * slots + 30 * pairs
+
+
+def refuse_if_over(needed: float, tokens: float) -> None:
+    advice = (
+        "Shrink it with --max-words, --min-df, --min-label-docs, or fewer --topics-per-label and "
+        "--background-topics, and leave --train-unlabelled off."
+    )
+    if tokens > _MAX_ENTRIES:
+        raise InputError(
+            f"{tokens:,.0f} training tokens are more than the limit of {_MAX_ENTRIES:,}. {advice}"
+        )
+    if needed > memory_limit():
+        raise InputError(
+            f"Training would need about {needed / 2**30:.1f} GB of memory, and there is "
+            f"{memory_limit() / 2**30:.1f} GB. {advice}"
+        )
+
+
+def check_memory(bags: sparse.csr_array, labelled: sparse.csr_array, topic_labels: np.ndarray) -> None:
+    """Raise an InputError, with the estimate, if training would not fit."""
+    owned = np.diff(ownership(topic_labels).indptr).astype(np.int64)
+    has_labels, entries = np.diff(labelled.indptr) > 0, np.diff(bags.indptr).astype(np.float64)
+    opened = open_labels(labelled[has_labels], topic_labels[-1] == BACKGROUND)
+    slots = padded(opened @ owned).sum() + (~has_labels).sum() * padded(len(topic_labels))
+    # Heaps' law bounds the distinct words among a label's documents.
+    seen = entries[has_labels] @ opened + entries[~has_labels].sum()
+    pairs = owned @ np.minimum(np.minimum(seen, 40 * seen**0.55), bags.shape[1])
+    tokens = bags.data.sum(dtype=np.float64)
+    refuse_if_over(training_bytes(tokens, slots, pairs), tokens)

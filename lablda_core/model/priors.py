@@ -1,0 +1,34 @@
+"""Alpha and eta as vectors: the user's, or ones that fit the corpus's size and term weights."""
+
+import numpy as np
+
+from lablda_core.errors import InputError
+from lablda_core.settings import ModelSettings
+
+DEFAULT_SMOOTHING = 0.3
+_SMALLEST = 1e-6
+
+
+def alpha_for(settings: ModelSettings, topic_labels: np.ndarray, document_weight: float) -> np.ndarray:
+    """One value a topic.
+
+    In Labeled LDA each of a document's labels does apply, so the default is large, and none is starved.
+    In PLDA it is small, so that a document picks among a label's topics and they grow apart.
+    """
+    is_labeled_lda = len(topic_labels) == topic_labels.max() + 1
+    default = document_weight * (1 if is_labeled_lda else 0.01)
+    return _vector("alpha", settings.alpha or max(default, _SMALLEST), len(topic_labels), "topic")
+
+
+def eta_for(
+    settings: ModelSettings, n_topics: int, n_words: int, weight: float, smoothing: float
+) -> np.ndarray:
+    """One value a word. By default they add up to `smoothing` times the mean topic's weight."""
+    default = smoothing * weight / n_topics / n_words
+    return _vector("eta", settings.eta or max(default, _SMALLEST), n_words, "word")
+
+
+def _vector(name: str, given: float | tuple[float, ...], size: int, each: str) -> np.ndarray:
+    if isinstance(given, tuple) and len(given) != size:
+        raise InputError(f"{name} has {len(given):,} values; give one number, or one per {each} ({size:,}).")
+    return np.full(size, given, np.float64)

@@ -1,0 +1,78 @@
+"""A trained topic model: counts, priors and weights."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from lablda_core.archive import Members, sparse_from_members, sparse_to_members
+from lablda_core.model.allowed import ownership
+from lablda_core.model.weights import TermWeights
+
+
+@dataclass(frozen=True)
+class Topics:
+    counts: sparse.csr_array  # words x topics, n_wk
+    topic_labels: np.ndarray  # each topic's label, or -1 for the background
+    alpha: np.ndarray
+    eta: np.ndarray
+    weights: TermWeights
+    trace: list[tuple[int, float]]  # (sweep, log-likelihood per word)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """n_k: the weight of the tokens in each topic."""
+        return np.bincount(self.counts.indices, self.counts.data, len(self.topic_labels))
+
+    @cached_property
+    def label_topics(self) -> sparse.csr_array:
+        """Topics x labels, 1 where the label owns the topic: multiply by it to add up a label's topics."""
+        return ownership(self.topic_labels)[:-1].T.tocsr()
+
+    @cached_property
+    def label_sizes(self) -> np.ndarray:
+        return self.sizes @ self.label_topics
+
+    @cached_property
+    def label_counts(self) -> sparse.csr_array:
+        """Words x labels."""
+        is_labeled_lda = self.label_topics.shape[0] == self.label_topics.shape[1]
+        return self.counts if is_labeled_lda else self.counts @ self.label_topics
+
+    def word_distributions(self) -> np.ndarray:
+        """Topics x words, dense: the posterior mean of phi."""
+        return (self.counts.T.toarray() + self.eta) / (self.sizes[:, None] + self.eta.sum())
+
+    def top_words(self, count: int, by_label: bool = False) -> list[np.ndarray]:
+        """The numbers of each topic's (or label's) heaviest words, the heaviest first."""
+        by_topic = (self.label_counts if by_label else self.counts).tocsc()
+        ranked = []
+        for first, last in zip(by_topic.indptr[:-1], by_topic.indptr[1:], strict=True):
+            weights = by_topic.data[first:last]
+            floor = np.partition(weights, -count)[-count] if len(weights) > count else 0
+            heavy = np.flatnonzero(weights >= floor)
+            ranked.append(by_topic.indices[first + heavy[np.argsort(-weights[heavy], kind="stable")[:count]]])
+        return ranked
+
+    def to_members(self) -> Members:
+        return {
+            "counts/": sparse_to_members(self.counts),
+            "topic_labels": self.topic_labels,
+            "alpha": self.alpha,
+            "eta": self.eta,
+            "weights/": vars(self.weights),
+            "trace": self.trace,
+        }
+
+    @classmethod
+    def from_members(cls, members: Members) -> Self:
+        return cls(
+            sparse_from_members(members["counts/"]),
+            members["topic_labels"],
+            members["alpha"],
+            members["eta"],
+            TermWeights(**members["weights/"]),
+            [(sweep, value) for sweep, value in members["trace"]],
+        )

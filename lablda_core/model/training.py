@@ -1,0 +1,98 @@
+"""Train topics: sweep in rounds, and between rounds learn alpha, trace the likelihood and checkpoint."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from lablda_core.model.checkpoint import Checkpoint, Position
+from lablda_core.model.layout import MAX_COUNT, Layout
+from lablda_core.model.likelihood import learn_alpha, log_likelihood
+from lablda_core.model.priors import DEFAULT_SMOOTHING, alpha_for, eta_for
+from lablda_core.model.sampler import Priors, random_slots
+from lablda_core.model.sweeps import Sweeper, count_state, sweep_locally
+from lablda_core.model.topics import Topics
+from lablda_core.model.weights import DEFAULT_WEIGHT, TermWeights
+from lablda_core.progress import Progress, silent
+from lablda_core.settings import ModelSettings
+
+ROUND = 10
+_GUIDED_SWEEPS = 3
+_GUIDE_WEIGHT = 2  # times the corpus's, to outweigh the random start
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """How training is carried out."""
+
+    threads: int | None = None
+    progress: Progress = silent
+    checkpoint: Path | None = None
+    sweeper: Sweeper | None = None  # in place of this machine's threads
+
+
+@dataclass(frozen=True)
+class WarmStart:
+    """An earlier model, renumbered to the new words and topics."""
+
+    counts: sparse.csr_array
+    alpha: np.ndarray
+
+
+def train_topics(
+    bags: sparse.csr_array,
+    labelled: sparse.csr_array,
+    topic_labels: np.ndarray,
+    settings: ModelSettings,
+    runtime: Runtime = Runtime(),
+    start: WarmStart | None = None,
+    smoothing: float = DEFAULT_SMOOTHING,
+) -> Topics:
+    """Fit to documents x words, given documents x labels. A document with no label may use every topic."""
+    weights = TermWeights.fit(bags, settings.term_weight or DEFAULT_WEIGHT)
+    layout = Layout.build(bags, labelled, topic_labels, weights)
+    weight = layout.corpus.weights.sum(dtype=np.float64) * layout.unit
+    alpha = alpha_for(settings, topic_labels, weight / bags.shape[0])
+    eta = eta_for(settings, len(topic_labels), bags.shape[1], weight, smoothing)
+    sweep = runtime.sweeper or partial(sweep_locally, threads=runtime.threads)
+    # With one allowed topic in every document, training is counting.
+    n_sweeps = settings.n_sweeps if layout.corpus.n_allowed.max() > 1 else 0
+
+    checkpoint = Checkpoint(runtime.checkpoint)
+    if start and settings.learn_alpha:
+        alpha = start.alpha
+    position = checkpoint.load() or Position(random_slots(layout.corpus, settings.seed), alpha, [])
+    state = count_state(layout, position.slots)
+    done = position.trace[-1][0] if position.trace else 0
+
+    if start and n_sweeps and not done:
+        # The earlier counts steer the first sweeps, and are then dropped: all that stays is from this corpus.
+        done = min(_GUIDED_SWEEPS, n_sweeps)
+        guide = start.counts * (_GUIDE_WEIGHT * weight / layout.unit / max(start.counts.sum(), 1e-9))
+        guide.data = guide.data.clip(max=MAX_COUNT)
+        state.word_counts[:] += layout.table.cells_from(guide)
+        state.topic_counts[:] += guide.sum(axis=0).astype(np.int64)
+        state = sweep(layout.corpus, state, _priors(alpha, eta, layout.unit), settings.seed, range(done))
+        state = count_state(layout, state.slots)
+    if not position.trace:
+        position.trace.append((done, log_likelihood(layout, state, alpha, eta)))
+
+    while done < n_sweeps:
+        runtime.progress("Training", done, n_sweeps)
+        sweeps = range(done, min(n_sweeps, done - done % ROUND + ROUND))
+        state = sweep(layout.corpus, state, _priors(position.alpha, eta, layout.unit), settings.seed, sweeps)
+        done, position.slots = sweeps.stop, state.slots
+        if settings.learn_alpha and done >= settings.burn_in:
+            position.alpha = learn_alpha(layout, state, position.alpha)
+        position.trace.append((done, log_likelihood(layout, state, position.alpha, eta)))
+        checkpoint.save_if_due(position)
+    runtime.progress("Training", settings.n_sweeps, settings.n_sweeps)
+
+    counts = layout.table.matrix_from(state.word_counts, layout.unit)
+    return Topics(counts, topic_labels, position.alpha, eta, weights, position.trace)
+
+
+def _priors(alpha: np.ndarray, eta: np.ndarray, unit: float) -> Priors:
+    return Priors((alpha / unit).astype(np.float32), (eta / unit).astype(np.float32), float(eta.sum() / unit))
