@@ -1,0 +1,1 @@
+"""Which words earned each label."""

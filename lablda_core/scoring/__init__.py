@@ -1,0 +1,1 @@
+"""From topic shares to ranked, calibrated labels."""
