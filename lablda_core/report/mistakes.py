@@ -1,0 +1,69 @@
+"""Where does it fail? Confusions, confident mistakes, and labels in the data that may be wrong."""
+
+from typing import Any
+
+import polars as pl
+
+from lablda_core.report.inputs import square_of_counts
+from lablda_core.report.page import Section
+from lablda_core.report.results import Results
+from lablda_core.report.wording import excerpt
+
+MOST_IN_MATRIX = 24
+DOCUMENTS_SHOWN = 6
+CONFIDENT = 0.8
+
+
+def gather(results: Results, suspected: pl.DataFrame) -> Section:
+    wrong = _surest_first(results.tested.filter(~pl.col("right"))).head(DOCUMENTS_SHOWN)
+    doubted = _disagreements(results).join(wrong, on="fingerprint", how="anti", maintain_order="left")
+    matrix = _confusion_matrix(results) if results.metrics["single_label"] else None
+    content = {
+        "pairs": results.confused_pairs.head(10).to_dicts(),
+        "confident": _quoted(results, wrong),
+        "suspects": _quoted(results, doubted.head(DOCUMENTS_SHOWN)),
+        "suspect_count": len(suspected),
+    }
+    return Section(content, {"confusion": matrix, "f1_by_size": not results.tested.is_empty()})
+
+
+def suspects(results: Results) -> pl.DataFrame:
+    """The documents whose labels are most worth checking, first."""
+    return _disagreements(results).select(
+        "id", "split", labels="true_labels", suggested="best", score="score"
+    )
+
+
+def _disagreements(results: Results) -> pl.DataFrame:
+    """Training documents come first: there the model objects although it was taught the given label."""
+    sure = results.judged.filter(~pl.col("right"), pl.col("score") >= CONFIDENT)
+    return _surest_first(sure).sort(pl.col("split") != "train", maintain_order=True)
+
+
+def _surest_first(documents: pl.DataFrame) -> pl.DataFrame:
+    return documents.sort("score", descending=True, maintain_order=True)
+
+
+def _quoted(results: Results, documents: pl.DataFrame) -> list[dict[str, Any]]:
+    return [row | {"text": excerpt(row["text"], 280)} for row in results.with_text(documents).to_dicts()]
+
+
+def _confusion_matrix(results: Results) -> dict[str, Any] | None:
+    pairs = results.tested.select(pl.col("true_labels").list.first().alias("label"), "best")
+    if pairs.is_empty():
+        return None
+    names = results.tagger.labels
+    if len(names) > MOST_IN_MATRIX:
+        # Keep the labels of the worst pairs, each beside the one it is taken for.
+        confused = [
+            name
+            for pair in results.confused_pairs.select("label", "taken_for").head(200).iter_rows()
+            for name in pair
+        ]
+        names = list(dict.fromkeys(confused + names))[:MOST_IN_MATRIX]
+    totals = dict(pairs["label"].value_counts().iter_rows())
+    return {
+        "names": names,
+        "counts": square_of_counts(pairs, names),
+        "totals": [totals.get(name, 0) for name in names],
+    }

@@ -1,0 +1,127 @@
+"""What the earlier stages left on disk, read once and only as far as the report needs it."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+if TYPE_CHECKING:
+    from lablda_core.tagger import Tagger
+
+LONGEST_TEXT = 6000  # characters read from a document; the page shows fewer
+MIN_SHARED_DOCUMENTS = 3  # a word in fewer documents may give one of them away
+
+
+@dataclass
+class Results:
+    shards: list[Path]
+    model: Path
+    inferred: Path
+    evaluated: Path
+    run: dict[str, Any]
+    history: list[dict[str, Any]]
+    show_text: bool
+
+    @cached_property
+    def tagger(self) -> "Tagger":
+        from lablda_core.tagger import Tagger
+
+        return Tagger.load(self.model / "model.lablda")
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        return json.loads((self.evaluated / "metrics.json").read_bytes())
+
+    @cached_property
+    def per_label(self) -> pl.DataFrame:
+        return pl.read_parquet(self.evaluated / "per_label.parquet")
+
+    @cached_property
+    def topics(self) -> pl.DataFrame:
+        topics = pl.read_parquet(self.evaluated / "topics.parquet")
+        return topics.with_columns(self.only_showable(pl.col("top_words")))
+
+    @cached_property
+    def showable(self) -> np.ndarray:
+        """For each word of the vocabulary, whether the report may print it."""
+        return self.tagger.word_documents >= (0 if self.show_text else MIN_SHARED_DOCUMENTS)
+
+    def only_showable(self, word_lists: pl.Expr) -> pl.Expr:
+        if self.show_text:
+            return word_lists
+        allowed = self.tagger.vocabulary.words.filter(self.showable)
+        return word_lists.list.filter(pl.element().is_in(allowed.implode()))
+
+    @property
+    def documents(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.evaluated / "documents.parquet", glob=False)
+
+    @cached_property
+    def set_aside(self) -> pl.DataFrame:
+        """The rows that were dropped or left unlabelled, each with its reason."""
+        return self.documents.filter(pl.col("reason").is_not_null()).select("id", "split", "reason").collect()
+
+    @cached_property
+    def judged(self) -> pl.DataFrame:
+        """Each labelled document's own labels beside the model's, and the model's first choice."""
+        predictions = pl.scan_parquet(self.inferred / "predictions.parquet", glob=False)
+        best = pl.col("ranking").list.first()
+        guesses = predictions.select(
+            predicted="labels", best=best.struct["label"], score=best.struct["score"]
+        )
+        rows = self.documents.select("id", "split", "true_labels", "words", "fingerprint", "shard", "row")
+        return (
+            pl.concat([rows, guesses], how="horizontal")
+            .filter(pl.col("split").is_in(["train", "test"]), pl.col("true_labels").list.len() > 0)
+            .drop_nulls("best")
+            .with_columns(right=pl.col("true_labels").list.contains(pl.col("best")))
+            .collect()
+        )
+
+    @cached_property
+    def tested(self) -> pl.DataFrame:
+        return self.judged.filter(split="test")
+
+    @cached_property
+    def confused_pairs(self) -> pl.DataFrame:
+        """How often a test document missed `label` and got `taken_for` in its place."""
+        swaps = self.tested.select(
+            label=pl.col("true_labels").list.set_difference("predicted"),
+            taken_for=pl.col("predicted").list.set_difference("true_labels"),
+        )
+        pairs = swaps.explode("label").explode("taken_for").drop_nulls()
+        return (
+            pairs.group_by("label", "taken_for")
+            .len("documents")
+            .join(self.per_label.select("label", "test_documents"), on="label")
+            .select("label", "taken_for", "documents", share=pl.col("documents") / pl.col("test_documents"))
+            .sort("documents", "share", "label", "taken_for", descending=[True, True, False, False])
+        )
+
+    def with_text(self, documents: pl.DataFrame) -> pl.DataFrame:
+        """Add the start of each document's text, reading only the shards that hold these rows."""
+        if not self.show_text or documents.is_empty():
+            return documents.with_columns(text=pl.lit(""))
+        wanted = documents.group_by("shard").agg("row").iter_rows()
+        texts = pl.concat(
+            _openings(self.shards[shard], rows).with_columns(shard=shard) for shard, rows in wanted
+        )
+        texts = texts.cast(dict(documents.select("shard", "row").schema))
+        return documents.join(texts, on=["shard", "row"], how="left", maintain_order="left")
+
+    def explain(self, documents: pl.DataFrame, words: bool = False) -> pl.DataFrame:
+        """The passages of `documents`, each with its document's `place`, because ids may repeat."""
+        frame = documents.select(pl.col("^(text|tokens|labels)$"), id=pl.int_range(pl.len()))
+        return self.tagger.explain(frame, words).rename({"id": "place"})
+
+
+def _openings(shard: Path, rows: list[int]) -> pl.DataFrame:
+    scan = pl.scan_parquet(shard, glob=False, row_index_name="row").filter(pl.col("row").is_in(rows))
+    if "tokens" not in scan.collect_schema():
+        return scan.select("row", pl.col("text").str.head(LONGEST_TEXT)).collect()
+    tokens = pl.col("tokens").list.head(LONGEST_TEXT // 6)
+    return scan.select("row", tokens, text=tokens.list.join(" ")).collect()
