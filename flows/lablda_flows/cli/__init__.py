@@ -1,0 +1,33 @@
+"""The `lablda` command. Each verb imports what it needs when it runs, so that `--help` is instant."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from lablda_core.errors import LabldaError
+from lablda_flows.cli.parser import build_parser
+from lablda_flows.cli.settings import read_settings
+from lablda_tasks.display import say, say_error
+from lablda_tasks.threads import cap_threads
+
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = build_parser().parse_args(arguments)
+    try:
+        settings = read_settings(options)
+        cap_threads(settings.threads)
+        options.command(options, settings)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python's last flush must not complain either.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (LabldaError, OSError) as error:
+        say_error(error)
+        return 1
+    except KeyboardInterrupt:
+        say("Stopped.")
+        return INTERRUPTED
+    return 0

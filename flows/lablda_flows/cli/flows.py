@@ -1,0 +1,40 @@
+"""The commands that run as Prefect flows."""
+
+from argparse import Namespace
+
+from lablda_core.errors import InputError
+from lablda_core.settings import Settings
+from lablda_flows.cli.output import columns, show
+from lablda_flows.launch import run_with, tune_with
+
+
+def run(options: Namespace, settings: Settings) -> None:
+    """Train, evaluate and report. Stages whose inputs have not changed come from the cache."""
+    from lablda_flows.outcome import describe
+
+    outcome = run_with(options.source, settings)
+    show(options, outcome, describe(outcome))
+
+
+def tune(options: Namespace, settings: Settings) -> None:
+    """Search the model's settings on validation data, and write the best as a config file."""
+    outcome = tune_with(options.source, settings, options.output)
+    names = list(dict.fromkeys(name for trial in outcome["trials"] for name in trial["settings"]))
+    rows = [
+        [f"{trial['lrap']:.4f}", *(trial["settings"].get(name, "") for name in names)]
+        for trial in outcome["trials"]
+    ]
+    advice = f"To use the best, run with --config {outcome['config']}"
+    show(options, outcome, f"{columns([['LRAP', *names], *rows])}\n\n{advice}")
+
+
+def serve(options: Namespace, settings: Settings) -> None:
+    """Train, and tag, on a schedule, with Prefect's UI."""
+    from lablda_flows import serving
+
+    timing = serving.Timing(options.cron, options.every, options.timezone)
+    tag_timing = serving.Timing(options.tag_cron, options.tag_every, options.timezone)
+    if not options.tag and (tag_timing or options.tag_output):
+        raise InputError("Say which documents to tag, with --tag SOURCE.")
+    tagging = serving.Tagging(options.tag, tag_timing or timing, options.tag_output) if options.tag else None
+    serving.serve(options.source, settings, timing, tagging, options.port)

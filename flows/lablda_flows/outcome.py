@@ -1,0 +1,66 @@
+"""What a run has to say for itself, as data and in words."""
+
+from typing import TYPE_CHECKING, Any
+
+from lablda_core.versions import Version
+from lablda_core.versions.folders import Sealed
+from lablda_core.versions.store import MODEL, REPORT
+
+if TYPE_CHECKING:
+    from lablda_tasks.job import Job
+
+METRIC_NAMES = {"p_at_1": "P@1", "lrap": "LRAP", "micro_f1": "micro F1", "macro_f1": "macro F1"}
+
+
+def summarise(job: "Job", version: Version, page: Sealed) -> dict[str, Any]:
+    """The object that `lablda run --json` prints."""
+    record, current = version.record, job.store.current()
+    return {
+        "model": str(version.folder.path / MODEL),
+        "report": str(page.path / REPORT),
+        "predictions": str(version.folder.path / "predictions.parquet"),
+        "label_map": str(version.folder.path / "label_map.parquet"),
+        "documents": record["documents"],
+        "metrics": record["metrics"],
+        "stages": job.stages,
+        "name": job.name,
+        "version": version.number,
+        "new_version": any(stage["name"] == "compare" and not stage["cached"] for stage in job.stages),
+        "started_from": record["started_from"],
+        "comparison": record["comparison"],
+        "promoted": record["promoted"],
+        "current_version": current.number if current else None,
+        "current_model": str(job.store.current_model),
+        "current_report": str(job.store.current_report),
+    }
+
+
+def verdict(outcome: dict[str, Any]) -> str:
+    name, number, current = outcome["name"], outcome["version"], outcome["current_version"]
+    if not outcome["new_version"]:
+        return f"Nothing has changed since version {number} of {name}. Version {current} is current."
+    if outcome["promoted"]:
+        start = f", continued from version {outcome['started_from']}," if outcome["started_from"] else ""
+        return f"Version {number} of {name}{start} is now current."
+    scores = outcome["comparison"]
+    return (
+        f"Version {number} of {name} is clearly worse than version {current} (LRAP {scores['candidate']:.3f} "
+        f"against {scores['current']:.3f} on {scores['documents']:,} held-out documents), so it is kept but "
+        f"not made current. To use it anyway: lablda promote {number} --name {name}"
+    )
+
+
+def describe(outcome: dict[str, Any]) -> str:
+    documents, metrics = outcome["documents"], outcome["metrics"]
+    sides = ", ".join(f"{documents[side]:,} {side}" for side in ("train", "test", "unlabelled", "dropped"))
+    scores = [
+        f"{name} {metrics[key]:.3f}" for key, name in METRIC_NAMES.items() if metrics.get(key) is not None
+    ]
+    rows = {
+        "Documents": f"{documents['read']:,} read: {sides}",
+        "Test scores": ", ".join(scores) or "none, as there are no test documents",
+        "Model": outcome["model"],
+        "Predictions": outcome["predictions"],
+        "Report": outcome["report"],
+    }
+    return "\n".join(f"{title:<12}{value}" for title, value in rows.items())

@@ -1,0 +1,1 @@
+"""The Prefect server that lablda brings along, for users who have none of their own."""

@@ -1,0 +1,126 @@
+"""Point Prefect at a server for the length of a `with` block: the user's own, or else the embedded one."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
+from pathlib import Path
+
+from lablda_core.errors import LabldaError
+from lablda_flows.server.embedded import EmbeddedServer
+from lablda_tasks.sources import public_source
+
+DRAIN_SECONDS = 30
+
+
+@contextmanager
+def prefect_session(
+    home: Path, *, schedules: bool = False, port: int | None = None, preload: Sequence[str] = ()
+) -> Iterator[EmbeddedServer | None]:
+    """Yields the embedded server, or None if the user has one. Import Prefect only inside the block.
+
+    The modules in `preload` are imported for as long as the server is still starting.
+    """
+    with ExitStack() as stack:
+        # lablda says what happens itself. Prefect's full log is on the server.
+        stack.enter_context(_environment(PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL", DO_NOT_TRACK="1"))
+        server = None
+        if _users_server(home, stack):
+            _check_reachable()
+        else:
+            server = stack.enter_context(EmbeddedServer(home, schedules, port))
+            stack.enter_context(_environment(PREFECT_HOME=str(home)))
+            for module in ("prefect.flow_engine", "prefect.task_engine", *preload):
+                if not server.is_ready():
+                    import_module(module)
+            stack.enter_context(_connected_to(server))
+        stack.callback(_drain)
+        yield server
+
+
+def _users_server(home: Path, stack: ExitStack) -> bool:
+    """Prefect is asked only if it could say yes, since importing it would delay the embedded server."""
+    users_home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
+    profiles = Path(os.environ.get("PREFECT_PROFILES_PATH") or users_home / "profiles.toml").expanduser()
+    could = (
+        "prefect" in sys.modules
+        or os.environ.get("PREFECT_API_URL")
+        or profiles.is_file()
+        or Path("prefect.toml").is_file()
+        or _mentions(Path("pyproject.toml"), rb"tool\.prefect")
+        or _mentions(Path(".env"), rb"PREFECT_")
+    )
+    if not could:
+        return False
+    if not users_home.exists():  # Importing Prefect would create it.
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        stack.enter_context(_environment(PREFECT_HOME=str(home)))
+    from prefect.settings import get_current_settings
+
+    return bool(get_current_settings().api.url)
+
+
+def _mentions(path: Path, pattern: bytes) -> bool:
+    return path.is_file() and re.search(pattern, path.read_bytes(), re.IGNORECASE) is not None
+
+
+def _check_reachable() -> None:
+    import httpx
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        try:
+            client.hello()
+        except httpx.HTTPError as error:
+            cause = error.response.reason_phrase if isinstance(error, httpx.HTTPStatusError) else error
+            raise LabldaError(
+                f"Cannot use the Prefect server at {public_source(str(client.api_url))} ({cause}): "
+                "start it and check its password, or unset PREFECT_API_URL to use lablda's own."
+            ) from None
+
+
+@contextmanager
+def _connected_to(server: EmbeddedServer) -> Iterator[None]:
+    from prefect import settings
+
+    updates = {
+        settings.PREFECT_HOME: server.home,
+        settings.PREFECT_API_URL: f"{server.address()}/api",
+        settings.PREFECT_API_AUTH_STRING: server.password(),
+        settings.PREFECT_CLIENT_CSRF_SUPPORT_ENABLED: False,
+        settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False,
+    }
+    # A proxy could not reach this machine's loopback, and must not see the password.
+    direct = ",".join(filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"]))
+    with (
+        _environment(override=True, no_proxy=direct, NO_PROXY=direct),
+        settings.temporary_settings(updates, restore_defaults=[settings.PREFECT_API_KEY]),
+    ):
+        yield
+
+
+def _drain() -> None:
+    """Send the events and logs that are still queued, while the server is there to take them."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    for worker in (EventsWorker, APILogWorker):
+        with suppress(RuntimeError):
+            worker.drain_all(timeout=DRAIN_SECONDS, at_exit=False)
+
+
+@contextmanager
+def _environment(override: bool = False, **values: str) -> Iterator[None]:
+    """Set variables for a while. Those that the user has set stay, unless `override`."""
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update({name: value for name, value in values.items() if override or not before[name]})
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value

@@ -1,0 +1,111 @@
+"""`lablda serve`: a server, the deployments, and a runner for them, until Ctrl-C."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from lablda_core.errors import InputError
+from lablda_core.settings import Settings
+from lablda_flows.server.session import prefect_session
+from lablda_tasks.command import given_settings
+from lablda_tasks.display import say
+from lablda_tasks.sources import absolute_source, as_parameter, default_name
+from lablda_tasks.threads import cap_threads
+from lablda_tasks.workspace import Workspace
+
+POLL_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Timing:
+    cron: str | None = None
+    every: timedelta | None = None
+    timezone: str = "UTC"
+
+    def __bool__(self) -> bool:
+        return bool(self.cron or self.every)
+
+    def __str__(self) -> str:
+        if self.cron:
+            return f"at '{self.cron}' ({self.timezone})"
+        return f"every {self.every}" if self.every else "when started from Prefect's UI"
+
+
+@dataclass(frozen=True)
+class Tagging:
+    source: str
+    timing: Timing
+    output: Path | None
+
+
+def serve(
+    source: str | None, settings: Settings, timing: Timing, tagging: Tagging | None, port: int | None
+) -> None:
+    cap_threads(settings.threads)
+    workspace = Workspace(settings.workdir)
+    name = settings.name or default_name(source)
+    given = given_settings(settings) | {"workdir": str(workspace.root), "name": name}
+
+    with prefect_session(workspace.prefect, schedules=True, port=port) as server:
+        from prefect import get_client
+        from prefect.runner import Runner
+
+        from lablda_flows.tagging import tag_flow
+        from lablda_flows.training import run_flow
+
+        deployments = [_deployment(run_flow, name, timing, source, settings=given)]
+        if tagging:
+            output = str(tagging.output.resolve()) if tagging.output else None
+            deployments.append(
+                _deployment(tag_flow, name, tagging.timing, tagging.source, settings=given, output=output)
+            )
+
+        # One at a time, since runs in one workspace would only wait for each other.
+        runner = Runner(name="lablda", limit=1, query_seconds=POLL_SECONDS, prefetch_seconds=POLL_SECONDS)
+        with get_client(sync_client=True) as client:
+            for deployment in deployments:
+                # The first run does not wait for the schedule, so a mistake shows while the user watches.
+                client.create_flow_run_from_deployment(runner.add_deployment(deployment))  # type: ignore[arg-type]
+
+        if server:
+            say(f"Prefect's UI: {server.address()}  (its password is in {server.password_file})")
+        say(f"Training {name} now, and then {timing}." + (f" Tagging {tagging.timing}." if tagging else ""))
+        say(f"The current report will be {workspace.store(name).current_report}. Ctrl-C stops.")
+        _show_warnings()
+        with suppress(KeyboardInterrupt):
+            asyncio.run(runner.start())
+    say("Stopped.")
+
+
+def _deployment(flow: Any, name: str, timing: Timing, source: str | None, **parameters: Any) -> Any:
+    from prefect.schedules import Cron, Interval
+    from prefect.types.entrypoint import EntrypointType
+
+    try:
+        schedules = [Cron(timing.cron, timezone=timing.timezone)] if timing.cron else []
+        schedules += [Interval(timing.every)] if timing.every else []
+        return flow.to_deployment(
+            name,
+            schedules=schedules,
+            paused=False,
+            parameters={"source": as_parameter(absolute_source(source)), **parameters},
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+    except ValueError:
+        raise InputError(
+            f"Cannot run {timing}: give a cron line such as '0 6 * * *' and a zone such as Europe/Paris."
+        ) from None
+
+
+class _OneLine(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"Prefect: {record.getMessage()}")
+
+
+def _show_warnings() -> None:
+    """Runs speak for themselves, but only the runner can tell of one that crashed or could not start."""
+    logging.getLogger("prefect").addHandler(_OneLine(logging.WARNING))

@@ -1,0 +1,53 @@
+"""The flow that searches the model's settings on validation documents."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from prefect import flow
+
+from lablda_core.files import atomic_path
+from lablda_core.settings import RunSettings, Settings
+from lablda_flows.common import DEFAULTS, FLOW_OPTIONS, show_file, show_table
+from lablda_flows.training import prepare
+from lablda_tasks.command import as_toml, given_settings
+from lablda_tasks.job import open_job
+from lablda_tasks.model import trials
+from lablda_tasks.prepare import labels
+from lablda_tasks.sources import check_output
+
+
+@flow(name="lablda-tune", **FLOW_OPTIONS)
+def tune_flow(
+    source: str | None = None, settings: Settings = DEFAULTS, output: Path | None = None
+) -> dict[str, Any]:
+    """Try topics per label, background topics and priors, and write the best as a config file.
+
+    Args:
+        source: A file, folder, pattern or URL. Without one, the bundled sample.
+        settings: A setting that is given here is not searched.
+        output: The config file to write (default: tuned.toml in the model's folder under reports/).
+    """
+    with open_job("tune", source, settings) as job:
+        config = (output or job.store.reports / "tuned.toml").resolve()
+        check_output(config, job.source, settings.label_rules)
+
+        corpus = prepare(job)
+        plan = labels(job, corpus)
+        results = trials(job, corpus, plan)
+
+        _write_config(config, settings, results[0])
+        rows = [{"lrap": result["lrap"], "settings": json.dumps(result["settings"])} for result in results]
+        show_table(job.name, "trials", rows, "Validation LRAP of each trial, best first.")
+        show_file(job.name, "config", config, "The winning settings.")
+        return {"config": str(config), "best": results[0], "trials": results, "stages": job.stages}
+
+
+def _write_config(config: Path, settings: Settings, best: dict[str, Any]) -> None:
+    """The winner is only the winner with the settings that it was tried under, so those go in too."""
+    given = {
+        key: value for key, value in given_settings(settings).items() if key not in RunSettings.model_fields
+    }
+    with atomic_path(config) as unfinished:
+        heading = f"# Written by `lablda tune`. Validation LRAP: {best['lrap']:.4f}\n"
+        unfinished.write_text(heading + as_toml(given | best["settings"]), encoding="utf-8")

@@ -1,0 +1,131 @@
+"""Tasks from a source to tokens and a label plan. Core stages are imported only when there is work to do."""
+
+import shutil
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from lablda_core.errors import InputError
+from lablda_core.settings import (
+    LabelSettings,
+    SourceSettings,
+    SplitSettings,
+    TokenSettings,
+    VocabularySettings,
+)
+from lablda_core.stages.prepared import Prepared
+from lablda_core.versions.folders import Sealed, digest, file_digest, new_partial
+from lablda_tasks.job import Job, stage
+from lablda_tasks.keys import stage_key
+
+MODULE = "stages.prepare"
+
+
+@dataclass(frozen=True)
+class Shard:
+    path: Path
+    digest: str
+
+
+@dataclass(frozen=True)
+class Ingested:
+    inputs: list[dict[str, str]]
+    shards: list[Shard]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """All that training reads, and one digest of it."""
+
+    inputs: list[dict[str, str]]
+    prepared: Prepared
+    digest: str
+
+    @classmethod
+    def of(cls, ingested: Ingested, sides: Sealed, tokens: list[Sealed], words: Sealed) -> "Corpus":
+        shards = ingested.shards
+        prepared = Prepared([s.path for s in shards], [t.path for t in tokens], sides.path, words.path)
+        digests = [each.digest for each in [*shards, *tokens]]
+        return cls(ingested.inputs, prepared, digest(digests, sides.digest, words.digest))
+
+
+@stage
+def ingest(job: Job) -> Ingested:
+    """Read each new or changed part of the source into Parquet shards."""
+    from lablda_core.corpus import locate
+
+    settings = job.settings.only(SourceSettings)
+    scratch = new_partial(job.workspace.cache / "download")
+    try:
+        parts = locate(job.source, settings, scratch)
+        marks = [part.fingerprint() for part in parts]
+        wanted = [
+            (stage_key(MODULE, settings, mark), _later("ingest", part, mark, settings))
+            for part, mark in zip(parts, marks, strict=True)
+        ]
+        entries = job.cache.get_many("ingest", wanted, job.spread)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return Ingested(
+        [{"name": part.name, "fingerprint": mark} for part, mark in zip(parts, marks, strict=True)],
+        [
+            Shard(entry.path / name, content)
+            for entry in entries
+            for name, content in sorted(entry.files.items())
+            if name.endswith(".parquet")
+        ],
+    )
+
+
+@stage
+def split(job: Job, ingested: Ingested) -> Sealed:
+    """Put each document on the training or the test side."""
+    settings = job.settings.only(SplitSettings)
+    key = stage_key(MODULE, settings, [shard.digest for shard in ingested.shards])
+    return job.cache.get("split", key, _later("split", [shard.path for shard in ingested.shards], settings))
+
+
+@stage
+def tokenise(job: Job, ingested: Ingested) -> list[Sealed]:
+    """Cut the text of each new shard into words."""
+    settings = job.settings.only(TokenSettings)
+    wanted = [
+        (stage_key(MODULE, settings, shard.digest), _later("tokenise", shard.path, settings))
+        for shard in ingested.shards
+    ]
+    return job.cache.get_many("tokenise", wanted, job.spread)
+
+
+@stage
+def vocabulary(job: Job, sides: Sealed, tokens: list[Sealed]) -> Sealed:
+    """Choose the model's words from the training documents."""
+    token_settings, settings = job.settings.only(TokenSettings), job.settings.only(VocabularySettings)
+    key = stage_key(MODULE, settings, token_settings.model_dump(), sides.digest, [t.digest for t in tokens])
+    fill = _later("vocabulary", sides.path, [t.path for t in tokens], token_settings, settings)
+    return job.cache.get("vocabulary", key, fill)
+
+
+@stage
+def labels(job: Job, corpus: Corpus) -> Sealed:
+    """Merge variants of a label, and prune the labels that cannot be learned."""
+    settings = job.settings.only(LabelSettings)
+    rules = _rules_digest(settings.label_rules)
+    key = stage_key(MODULE, settings.model_copy(update={"label_rules": None}), rules, corpus.digest)
+    return job.cache.get("labels", key, _later("labels", corpus.prepared, settings))
+
+
+def _rules_digest(rules: Path | None) -> str | None:
+    if rules and not rules.is_file():
+        raise InputError(f"There is no rules file {str(rules)!r}: check --label-rules.")
+    return file_digest(rules) if rules else None
+
+
+def _later(function: str, *arguments: Any) -> partial[None]:
+    """A call of a core stage that lacks only its output folder, and can be sent to a worker."""
+    return partial(_call, function, *arguments)
+
+
+def _call(function: str, *arguments: Any) -> None:
+    getattr(import_module(f"lablda_core.{MODULE}"), function)(*arguments)
