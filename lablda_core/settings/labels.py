@@ -16,7 +16,7 @@ class LabelSettings(Group):
     """A file of your own rules, one a line: merge, rename, drop, keep apart."""
     min_label_docs: PositiveInt | None = None
     """Prune labels with fewer training documents; 1 keeps all (default: 1 to 5, to suit the corpus)."""
-    max_label_share: float = Field(1.0, gt=0, le=1)
+    max_label_share: float = Field(default=1.0, gt=0, le=1)
     """Prune labels that are on more than this share of the training documents."""
-    max_labels: int | None = Field(None, ge=2)
+    max_labels: int | None = Field(default=None, ge=2)
     """Keep only this many of the most frequent labels."""

@@ -16,7 +16,7 @@ class ModelSettings(Group):
 
     topics_per_label: TopicCount | dict[str, TopicCount] = 1
     """Topics that each label owns: one number, or a table of label = number (1 for the others)."""
-    background_topics: int = Field(0, ge=0, le=1000)
+    background_topics: int = Field(default=0, ge=0, le=1000)
     """Topics open to every document."""
     term_weight: TermWeight | None = None
     """What a token adds to the counts (default: chosen on validation data, else tfidf)."""
@@ -40,7 +40,7 @@ class ModelSettings(Group):
     """Sweeps that Gibbs inference averages, after burn-in."""
     scorer: Scorer = "topics"
     """Rank labels by the topic model alone, or blend it with a linear classifier."""
-    validation_fraction: float = Field(0.15, ge=0, le=0.5)
+    validation_fraction: float = Field(default=0.15, ge=0, le=0.5)
     """Share of the training documents used to choose weights, smoothing and thresholds. 0 turns that off."""
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     """One seed gives one model."""

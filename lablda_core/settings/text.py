@@ -49,7 +49,7 @@ class VocabularySettings(Group):
     """Drop words that occur fewer times."""
     min_df: PositiveInt = 1
     """Drop words that occur in fewer documents."""
-    max_df: float = Field(1.0, gt=0, le=1)
+    max_df: float = Field(default=1.0, gt=0, le=1)
     """Drop words that occur in more than this share of the documents."""
     max_words: PositiveInt | None = None
     """Keep only this many of the most frequent words."""
