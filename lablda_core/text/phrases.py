@@ -37,7 +37,9 @@ def join_phrases(words: np.ndarray, offsets: np.ndarray, phrases: np.ndarray, n_
     pairs = _pairs(words, offsets, n_words)
     place = np.searchsorted(phrases, pairs).clip(max=len(phrases) - 1)
     matches = phrases[place] == pairs
-    matches[1:] &= ~matches[:-1]
+    # Where phrases overlap, every other one is taken: "new york" and "stock exchange", not "york stock".
+    position = np.arange(len(pairs))
+    matches &= (position - np.maximum.accumulate(np.where(matches, -1, position))) % 2 == 1
     joined = np.where(matches, n_words + place, words).astype(np.int32)
     joined[1:][matches[:-1]] = -1
     return joined

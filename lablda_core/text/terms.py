@@ -29,6 +29,7 @@ class TermRules:
     drop_noise: bool = False
     stemmer: str | None = None
     lemmas: dict[str, str] = field(default_factory=dict)
+    stop_terms: list[str] = field(default_factory=list)  # the user's stop words go in all their forms
 
     @classmethod
     def choose(cls, counted: pl.DataFrame, settings: VocabularySettings, ready_made: bool) -> Self:
@@ -39,8 +40,7 @@ class TermRules:
         else:
             languages = _languages_in(counted) if language == "auto" else [language]
         listed = nltk_stop_words if settings.stop_list == "nltk" else _bundled_stop_words().__getitem__
-        own = pl.Series(settings.stop_words, dtype=pl.String)
-        stop_words = {word for name in languages for word in listed(name)} | {*own, *fold(own)}
+        stop_words = {word for name in languages for word in listed(name)}
 
         if forms == "auto":
             forms = "keep" if language in _WITHOUT_STEMMER else "stem"
@@ -50,28 +50,33 @@ class TermRules:
             raise InputError(f"There is no stemmer for the language {language!r}; use --word-forms keep.")
         if forms == "lemma" and language != "english":
             raise InputError(f"WordNet's lemmas are English, not {language}; use --word-forms stem.")
-        return cls(
+        rules = cls(
             sorted(stop_words),
             drop_noise=not ready_made and settings.stop_list == "bundled",
             stemmer=language if forms == "stem" else None,
             lemmas=dict(noun_lemmas().iter_rows()) if forms == "lemma" else {},
         )
+        own = pl.Series(settings.stop_words, dtype=pl.String)
+        return replace(rules, stop_terms=sorted(set(rules._terms_of(pl.concat([own, fold(own)])))))
 
     def apply(self, words: pl.Series) -> pl.Series:
         """Each word's term, or null where the word is dropped."""
-        terms = words
-        if self.stemmer:
-            terms = words.map_elements(_stemmer(self.stemmer), return_dtype=pl.String)
-        elif self.lemmas:
-            terms = words.replace(list(self.lemmas), list(self.lemmas.values()))
+        terms = self._terms_of(words)
         dropped = words.is_in(self.stop_words) if self.stop_words else words.is_null()
+        if self.stop_terms:
+            dropped |= terms.is_in(self.stop_terms)
         if self.drop_noise:
             dropped |= words.str.contains(_NOISE)
         return pl.select(term=pl.when(~dropped).then(terms)).to_series()
 
+    def _terms_of(self, words: pl.Series) -> pl.Series:
+        if self.stemmer:
+            return words.map_elements(_stemmer(self.stemmer), return_dtype=pl.String)
+        return words.replace(list(self.lemmas), list(self.lemmas.values())) if self.lemmas else words
+
     def narrowed_to(self, terms: pl.Series) -> Self:
         """Without the lemmas that cannot change a lookup in `terms`."""
-        known = set(terms) if self.lemmas else set()
+        known = {*terms, *self.stop_terms} if self.lemmas else set()
         lemmas = {form: lemma for form, lemma in self.lemmas.items() if lemma in known or form in known}
         return replace(self, lemmas=lemmas)
 
@@ -103,4 +108,5 @@ def _languages_in(counted: pl.DataFrame) -> list[str]:
 def _stemmer(language: str) -> Callable[[str], str]:
     from nltk.stem.snowball import SnowballStemmer
 
-    return lru_cache(maxsize=1 << 19)(SnowballStemmer(language).stem)
+    # A new stemmer each time, since NLTK's Arabic one lets a word change the stems of those after it.
+    return lru_cache(maxsize=1 << 19)(lambda word: SnowballStemmer(language).stem(word))

@@ -8,17 +8,18 @@ import pyarrow as pa
 
 from lablda_core.compiled import over_rows
 from lablda_core.settings import TokenSettings
-from lablda_core.text.markup import SOFT_HYPHEN, blank_markup
+from lablda_core.text.markup import original_places, strip_markup
 from lablda_core.text.tokens import Tokens, offsets_of
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
+_KATAKANA = r"\p{Katakana}ーｰﾞﾟ"
+_UNSPACED = rf"[\p{{Han}}\p{{Hiragana}}{_KATAKANA}]"
 _FIRST = rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]"
-_NEXT = rf"[[\p{{L}}\p{{N}}\p{{M}}{SOFT_HYPHEN}\u200c]--{_UNSPACED}]"
+_NEXT = rf"[[\p{{L}}\p{{N}}\p{{M}}\u00ad\u200c]--{_UNSPACED}]"
 _WORD = {
     "ascii": "[A-Za-z]+",
     "unicode": "|".join(
         [
-            r"\p{Han}+|[\p{Hiragana}\u3099\u309a]+|[\p{Katakana}ー\u3099\u309a]+",
+            rf"\p{{Han}}+|[\p{{Hiragana}}\u3099\u309a]+|[{_KATAKANA}\u3099\u309a]+",
             r"[0-9]+(?:[.,][0-9]+)+",  # 1,250,000 is one number
             r"(?:[A-Za-z]\.){2,}",  # U.S.
             r"[CFcf]#",
@@ -26,7 +27,8 @@ _WORD = {
         ]
     ),
 }
-
+# A soft hyphen, the two marks that make an emoji of a digit, a curly apostrophe, and what İ lowers to.
+_FOLDED = {"\u00ad": "", "\ufe0f": "", "\u20e3": "", "’": "'", "i\u0307": "i"}
 
 Documents = pl.Series | pa.LargeListArray
 HAS_TEXT = pl.col("text").str.contains(r"\S")
@@ -48,35 +50,40 @@ def tokenise(texts: Documents, settings: TokenSettings, threads: int | None = No
 
 
 def tokenise_with_spans(texts: pl.Series, settings: TokenSettings) -> tuple[Tokens, np.ndarray, np.ndarray]:
-    """The tokens, with each one's start and end in characters of its text (or its tokens joined by spaces)."""
+    """The tokens, with their starts and ends in characters of the text (or its tokens joined by spaces)."""
     if texts.dtype == pl.List:
         tokens = tokenise(texts, settings)
         lengths = _lengths(tokens)
         ends = _running_sums(lengths + 1, tokens.offsets) - 1
         return tokens, ends - lengths, ends
 
-    texts, word = _readable(texts, settings), _WORD[settings.tokeniser]
-    found = _find(texts, word)
-    with_gaps = texts.str.extract_all(rf"(?s).*?(?:{word})").list.eval(pl.element().str.len_chars())
+    readable, word = _readable(texts, settings), _WORD[settings.tokeniser]
+    found = _find(readable, word)
+    with_gaps = readable.str.extract_all(rf"(?s).*?(?:{word})").list.eval(pl.element().str.len_chars())
     steps = with_gaps.explode(empty_as_null=False).to_numpy().astype(np.int64)
     starts = _running_sums(steps, found.offsets) - _lengths(found)
 
     tokens, pieces = _segmented(found)
     lengths = _lengths(tokens)
     ends = np.repeat(starts, pieces) + _running_sums(lengths, offsets_of(pieces))
-    return _normalised(tokens), ends - lengths, ends
+    starts = ends - lengths
+    if settings.strip_html:
+        for text, first, last in zip(texts.fill_null(""), tokens.offsets, tokens.offsets[1:], strict=False):
+            places = original_places(text)
+            starts[first:last], ends[first:last] = places[starts[first:last]], places[ends[first:last]]
+    return _normalised(tokens), starts, ends
 
 
 def fold(words: pl.Series) -> pl.Series:
     """One spelling for words that differ only in case or Unicode form."""
     lower = words.str.normalize("NFKC").str.to_lowercase()
-    return lower.str.replace_many([SOFT_HYPHEN, "’", "i\u0307"], ["", "'", "i"])
+    return lower.str.replace_many(_FOLDED)
 
 
 def _readable(texts: pl.Series, settings: TokenSettings) -> pl.Series:
     texts = texts.fill_null("")
     return (
-        pl.Series([blank_markup(text) for text in texts], dtype=pl.String) if settings.strip_html else texts
+        pl.Series([strip_markup(text) for text in texts], dtype=pl.String) if settings.strip_html else texts
     )
 
 
