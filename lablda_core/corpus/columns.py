@@ -61,7 +61,7 @@ def choose_columns(table: pl.DataFrame, settings: SourceSettings) -> Columns:
 
     if settings.label_columns:
         labels = [_named(wanted, names) for wanted in settings.label_columns]
-        if len(labels) > 1 and all(_is_indicator(table[name]) for name in labels):
+        if len(labels) > 1 and all(_is_mostly_indicator(table[name]) for name in labels):
             return Columns(text, tokens, [], labels, id_column, split)
         return Columns(text, tokens, labels, [], id_column, split)
 
@@ -105,12 +105,30 @@ def _is_indicator(column: pl.Series) -> bool:
     return plain and all(indicator_values(rows).is_in(YES + NO).all() for rows in (column.head(), column))
 
 
+def _is_mostly_indicator(column: pl.Series) -> bool:
+    """A 0/1 column with a few odd cells is still one, so that they are reported and no label goes missing."""
+    if not (column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean)):
+        return False
+    values = indicator_values(column)
+    given = values.filter(values != "")
+    return given.is_in(YES + NO).sum() >= 0.8 * len(given)
+
+
 def _label_flags(spare: list[pl.Series]) -> list[str]:
     """The 0/1 columns, if they are clearly the labels and not a few flags beside some column that is."""
     used = [c for c in spare if not c.name.startswith("(column") and c.null_count() < len(c)]
     flags = [c.name for c in used if _is_indicator(c) and (indicator_values(c) != "").any()]
-    rivals = [c for c in used if not c.dtype.is_numeric() and not _usual([c.name], _TEXT) and _holds_names(c)]
-    return flags if len(flags) > max(1, 2 * len(rivals)) else []
+    others = [c for c in used if c.name not in flags and not _usual([c.name], _TEXT)]
+    flawed = [
+        c.name
+        for c in others
+        if len(flags) > 1
+        and not _usual([c.name], _LABELS)
+        and _is_mostly_indicator(c)
+        and not _is_indicator(c)
+    ]
+    rivals = [c for c in others if c.name not in flawed and not c.dtype.is_numeric() and _holds_names(c)]
+    return flags + flawed if len(flags) > max(1, 2 * len(rivals)) else []
 
 
 def _holds_names(column: pl.Series) -> bool:

@@ -130,6 +130,14 @@ def test_one_column_per_label(write):
     assert read_corpus(path, label_columns="toxic")["labels"].to_list() == [["1"], ["0"]]
 
 
+@pytest.mark.parametrize("cell", ["n/a", "#REF!", "2"])
+@pytest.mark.parametrize("named", [(), ("food", "sport")])
+def test_an_odd_cell_among_0s_and_1s_is_reported_and_loses_no_label(cell, named, write):
+    path = write("a.csv", f"text,food,sport,news\na,{cell},0,1\n" + "b,1,0,0\nc,0,1,1\n" * 3)
+    with pytest.raises(InputError, match=f"column 'food' holds '{cell.lower()}'"):
+        read_corpus(path, label_columns=named)
+
+
 def test_a_column_of_classes_outranks_flags():
     frame = pl.DataFrame({"text": "a", "label": [0, 1], "read": [True, False], "starred": [0, 1]})
     assert read_corpus(frame)["labels"].to_list() == [["0"], ["1"]]
