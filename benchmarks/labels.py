@@ -1,6 +1,6 @@
 """The label stage: its cost on 50,000 tags, and what it does to tagging quality.
 
-python benchmarks/labels.py [scale] [pyvideo] [stackexchange]    (default: all; corpora from LABLDA_CORPORA)
+python -m benchmarks.labels [scale] [pyvideo] [stackexchange]    (default: all; corpora from LABLDA_CORPORA)
 """
 
 import os
@@ -15,7 +15,7 @@ from scipy import sparse
 from sklearn.metrics import label_ranking_average_precision_score
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from lablda_core import LabeledLDA
+from lablda_core import LabeledLDA, read_corpus
 from lablda_core.labels import plan_labels
 from lablda_core.settings import LabelSettings, TokenSettings, VocabularySettings
 from lablda_core.text.tokeniser import tokenise
@@ -68,7 +68,7 @@ def scale() -> None:
 
 def quality(corpus: Path) -> None:
     """Train on raw tags and on cleaned ones, and score both against the test set's cleaned labels."""
-    documents = pl.read_parquet(corpus)
+    documents = read_corpus(corpus)
     train, test = documents.filter(split="train"), documents.filter(split="test")
     tokens = tokenise(train["text"], TokenSettings())
     counts = learn_vocabulary(lambda: [tokens], TokenSettings(), VocabularySettings()).encode(tokens)
@@ -96,8 +96,9 @@ def quality(corpus: Path) -> None:
         first_of_all = np.mean(
             [a in b for a, b in zip(names[scores.argmax(axis=1)], every_truth, strict=True)]
         )
+        lrap = label_ranking_average_precision_score(truth[scored], ranked[scored])
         print(
-            f"  {name:8} kept labels: LRAP {label_ranking_average_precision_score(truth[scored], ranked[scored]):.3f}"
+            f"  {name:8} kept labels: LRAP {lrap:.3f}"
             f", P@1 {first_kept:.3f}; all labels and documents: P@1 {first_of_all:.3f}"
         )
 

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from lablda_core.labels.groups import SPELLING
 from lablda_core.labels.plan import LabelPlan
 from lablda_core.labels.rules import quoted
 
@@ -10,9 +11,9 @@ SUGGESTIONS_SHOWN = 25
 
 
 def describe_plan(plan: LabelPlan) -> str:
-    """Labels and coverage before and after, each merge with its reason, what goes, and suggestions."""
+    """Each merge with its reason, what goes, and suggestions. The figures come last, to stay on screen."""
     tags = plan.tags.filter(pl.col("documents") > 0)
-    sections = [_figures(plan), _merges(tags), _removals(tags), _suggestions(plan), _unmatched(plan)]
+    sections = [*_merges(tags), _removals(tags), _suggestions(plan), _unmatched(plan), _figures(plan)]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
@@ -28,15 +29,20 @@ def _figures(plan: LabelPlan) -> list[str]:
     ]
 
 
-def _merges(tags: pl.DataFrame) -> list[str]:
-    lines, last = [], None
+def _merges(tags: pl.DataFrame) -> list[list[str]]:
+    """A line for each label and reason. The few merges that deserve a look stand apart from the many."""
+    by_spelling, others = [], []
     variants = tags.filter("kept", pl.col("raw") != pl.col("name"))
-    for raw, name, _, documents, label_documents, reason in variants.iter_rows():
-        if name != last:
-            lines.append(f"  {quoted(name)} ({label_documents:,})")
-            last = name
-        lines.append(f"    + {quoted(raw)} ({documents:,}): {reason.removeprefix('merged: ')}")
-    return ["Merged", *lines] if lines else []
+    grouped = variants.group_by("name", "label_documents", "reason", maintain_order=True)
+    for name, total, reason, raws, counts in grouped.agg("raw", "documents").iter_rows():
+        joined = ", ".join(f"{quoted(raw)} ({count:,})" for raw, count in zip(raws, counts, strict=True))
+        line, reason = f"  {quoted(name)} ({total:,}) <- {joined}", reason.removeprefix("merged: ")
+        if reason == SPELLING:
+            by_spelling.append(line)
+        else:
+            others.append(f"{line}: {reason}")
+    headed = {f"Merged: {SPELLING}": by_spelling, "Merged: by name and content, or by a rule": others}
+    return [[heading, *lines] for heading, lines in headed.items() if lines]
 
 
 def _removals(tags: pl.DataFrame) -> list[str]:

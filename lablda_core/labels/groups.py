@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from lablda_core.labels.rules import Patterns, Rule, quoted
 from lablda_core.labels.spelling import cut_differently, spelling_key
 
+SPELLING = "case or separators"
+
 # A tag is compared with this many spellings of its key, which bounds the work on generated codes.
 _SPELLINGS_COMPARED = 20
 
@@ -19,7 +21,7 @@ class Groups:
     def __init__(self, documents: Mapping[str, int], rules: list[Rule], merge_spellings: bool) -> None:
         self.documents = {name: 0 for rule in rules for name in rule.names} | dict(documents)
         self.tags = sorted(self.documents, key=lambda tag: (-self.documents[tag], tag))
-        self.reasons: dict[str, str] = {}
+        self._reasons: dict[str, str] = {}
         self.patterns = [pattern for rule in rules for pattern in rule.patterns]
         self.ruled_keys = {
             spelling_key(name) for rule in rules if rule.verb != "keep apart" for name in rule.names
@@ -33,6 +35,7 @@ class Groups:
             for name in rule.names:
                 self._apart[name].add(rule.line)
         self._join_spellings(merge_spellings)
+        self._usual_spelling = {tag: self.leader(tag) for tag in self.tags}
         self._join_by_rules()
 
     def leader(self, tag: str) -> str:
@@ -45,6 +48,10 @@ class Groups:
         """What the tag's label is called: its most frequent spelling, unless a rule renames it."""
         leader = self.leader(tag)
         return self._renames[leader].names[1] if leader in self._renames else leader
+
+    def reason(self, tag: str) -> str | None:
+        """Why the tag joined its label. "APIs" is under "api" for the same reason as "apis" is."""
+        return self._reasons.get(self._usual_spelling[tag]) or self._reasons.get(tag)
 
     def line_against(self, a: str, b: str) -> int | None:
         """The line of a rule that forbids joining two groups: a keep-apart, or a name for each."""
@@ -65,7 +72,7 @@ class Groups:
             self._apart[leader] |= self._apart.pop(follower, set())
             if follower in self._renames:
                 self._renames[leader] = self._renames.pop(follower)
-            self.reasons[follower] = reason
+            self._reasons[follower] = reason
         return True
 
     def dropped(self) -> set[str]:
@@ -104,7 +111,7 @@ class Groups:
             earlier = spellings[key]
             clashing = {self.leader(other) for other in earlier if cut_differently(tag, other)}
             for other in earlier:
-                if self.leader(other) not in clashing and self.join(other, tag, "case or separators"):
+                if self.leader(other) not in clashing and self.join(other, tag, SPELLING):
                     break
             if len(earlier) < _SPELLINGS_COMPARED:
                 earlier.append(tag)

@@ -68,7 +68,7 @@ def _tag_table(
         elif tag == name:
             reason = "kept"
         else:
-            reason = f"merged: {groups.reasons[tag]}" if tag in groups.reasons else "renamed by a rule"
+            reason = f"merged: {why}" if (why := groups.reason(tag)) else "renamed by a rule"
         kept = name in sizes and name not in pruned
         rows.append((tag, name, kept, groups.documents[tag], sizes.get(name or "", 0), reason))
     table = pl.DataFrame(rows, schema=TAG_SCHEMA, orient="row")

@@ -47,7 +47,7 @@ def read_rules(path: Path | None) -> list[Rule]:
         raise InputError(f"The label rules {path} are not UTF-8 text. Save the file as UTF-8.") from None
     if len(text) > MAX_BYTES:
         raise InputError(f"The label rules {path} exceed {MAX_BYTES:,} characters. Is it the right file?")
-    lines = (line.replace("\t", " ").strip() for line in text.split("\n"))
+    lines = (re.sub(r"\s", " ", line).strip() for line in text.split("\n"))
     return [_parse(line, number) for number, line in enumerate(lines, 1) if line and line[0] != "#"]
 
 

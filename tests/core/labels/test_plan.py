@@ -49,10 +49,16 @@ def test_the_identity_changes_nothing():
 def test_the_description_gives_figures_merges_and_suggestions(plan):
     text = describe_plan(plan)
     assert "10 found, 8 after merging, 7 kept" in text
-    assert "  machine learning (11)\n    + Machine-Learning (2): case or separators" in text
+    assert "Merged: case or separators\n  machine learning (11) <- Machine-Learning (2)" in text
     assert "fewer than 2 documents: zig" in text
     assert "merge: machine learning, ml  # possible acronym" in text
     assert "line 1: 'todo*'" in text
+
+
+def test_every_spelling_of_a_plural_gives_the_plural_as_its_reason(plan_of):
+    text = describe_plan(plan_of(("api", 20, 0), ("API", 3, 0), ("apis", 4, 0), ("APIs", 2, 0)))
+    assert "  api (29) <- API (3)\n" in text
+    assert "  api (29) <- apis (4), APIs (2): plural, and the documents read" in text
 
 
 def test_the_description_cannot_steer_a_terminal(plan_of):

@@ -97,3 +97,10 @@ def test_an_unreadable_file_is_explained(tmp_path):
     (tmp_path / "latin.txt").write_bytes("drop: café".encode("latin-1"))
     with pytest.raises(InputError, match="Save the file as UTF-8"):
         read_rules(tmp_path / "latin.txt")
+
+
+def test_rules_pasted_with_no_break_spaces(plan_of):
+    plan = plan_of(
+        ("red wine", 5, 0), ("claret", 3, 1), rules="merge:\xa0red\xa0wine,\xa0claret\xa0#\xa0ours\n"
+    )
+    assert plan.apply(pl.Series([["claret"]])).to_list() == [["red wine"]]
