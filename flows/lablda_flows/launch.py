@@ -53,11 +53,12 @@ def tune_with(source: str | None, settings: "Settings", output: Path | None) -> 
 @contextmanager
 def _session(source: str | None, settings: "Settings") -> Iterator[str | None]:
     from lablda_flows.server.session import prefect_session
-    from lablda_tasks.sources import as_parameter, default_name
+    from lablda_tasks.sources import as_parameter, check_inputs, default_name
     from lablda_tasks.threads import cap_threads
     from lablda_tasks.workspace import Workspace
 
     cap_threads(settings.threads)
+    check_inputs(source, settings)
     workspace = Workspace(settings.workdir)
     first = not workspace.store(settings.name or default_name(source)).latest()
     preload = ("lablda_flows.training", "lablda_core.corpus", *(_FIRST_RUN if first else ()))

@@ -1,7 +1,6 @@
 """`lablda serve`: a server, the deployments, and a runner for them, until Ctrl-C."""
 
 import asyncio
-import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -12,8 +11,8 @@ from lablda_core.errors import InputError
 from lablda_core.settings import Settings
 from lablda_flows.server.session import prefect_session
 from lablda_tasks.command import given_settings
-from lablda_tasks.display import say
-from lablda_tasks.sources import absolute_source, as_parameter, default_name
+from lablda_tasks.display import say, say_warnings
+from lablda_tasks.sources import absolute_source, as_parameter, check_inputs, check_output, default_name
 from lablda_tasks.threads import cap_threads
 from lablda_tasks.workspace import Workspace
 
@@ -46,6 +45,12 @@ def serve(
     source: str | None, settings: Settings, timing: Timing, tagging: Tagging | None, port: int | None
 ) -> None:
     cap_threads(settings.threads)
+    check_inputs(source, settings)
+    if tagging and tagging.output:
+        from lablda_core.tables import check_table_path
+
+        check_table_path(tagging.output)
+        check_output(tagging.output, source, tagging.source)
     workspace = Workspace(settings.workdir)
     name = settings.name or default_name(source)
     given = given_settings(settings) | {"workdir": str(workspace.root), "name": name}
@@ -75,7 +80,8 @@ def serve(
             say(f"Prefect's UI: {server.address()}  (its password is in {server.password_file})")
         say(f"Training {name} now, and then {timing}." + (f" Tagging {tagging.timing}." if tagging else ""))
         say(f"The current report will be {workspace.store(name).current_report}. Ctrl-C stops.")
-        _show_warnings()
+        # Runs speak for themselves, but only the runner can tell of one that crashed or could not start.
+        say_warnings("prefect")
         with suppress(KeyboardInterrupt):
             asyncio.run(runner.start())
     say("Stopped.")
@@ -99,13 +105,3 @@ def _deployment(flow: Any, name: str, timing: Timing, source: str | None, **para
         raise InputError(
             f"Cannot run {timing}: give a cron line such as '0 6 * * *' and a zone such as Europe/Paris."
         ) from None
-
-
-class _OneLine(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        say(f"Prefect: {record.getMessage()}")
-
-
-def _show_warnings() -> None:
-    """Runs speak for themselves, but only the runner can tell of one that crashed or could not start."""
-    logging.getLogger("prefect").addHandler(_OneLine(logging.WARNING))

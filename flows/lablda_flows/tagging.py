@@ -8,10 +8,10 @@ from prefect import flow
 from lablda_core.errors import InputError
 from lablda_core.settings import Settings
 from lablda_flows.common import DEFAULTS, FLOW_OPTIONS, show_file
-from lablda_tasks.display import say
+from lablda_tasks.display import counted, say
 from lablda_tasks.job import open_job
 from lablda_tasks.prepare import ingest
-from lablda_tasks.sources import check_output, default_name
+from lablda_tasks.sources import check_output, default_name, is_empty_folder
 from lablda_tasks.tagging import tag
 
 
@@ -31,13 +31,17 @@ def tag_flow(source: str, settings: Settings = DEFAULTS, output: Path | None = N
         version = store.current()
         if not (version and version.has_model()):
             raise InputError(f"The current model of {store.name!r} is damaged: `lablda run` makes it again.")
+        if output:
+            check_table_path(output)
+            check_output(output, job.source)
         output = (output or store.reports / f"tagged-{default_name(job.source)}.parquet").resolve()
-        check_table_path(output)
-        check_output(output, job.source)
+        if is_empty_folder(job.source):
+            say(f"There is nothing to tag in {job.source}.")
+            return {"output": None, "documents": 0, "version": version.number, "stages": []}
 
-        documents = tag(job, ingest(job), version, output)
+        documents = tag(job, ingest(job, labelled=False), version, output)
 
-        news = f"Tagged {documents:,} documents with version {version.number} of {store.name}"
+        news = f"Tagged {counted(documents, 'document')} with version {version.number} of {store.name}"
         say(f"{news}: {output}")
         show_file(store.name, "tags", output, f"{news}.")
         return {

@@ -29,13 +29,15 @@ def tune_flow(
         output: The config file to write (default: tuned.toml in the model's folder under reports/).
     """
     with open_job("tune", source, settings) as job:
+        if output:
+            check_output(output, job.source, settings.label_rules)
         config = (output or job.store.reports / "tuned.toml").resolve()
-        check_output(config, job.source, settings.label_rules)
 
         corpus = prepare(job)
         plan = labels(job, corpus)
         results = trials(job, corpus, plan)
 
+        job.store.create()
         _write_config(config, settings, results[0])
         rows = [{"lrap": result["lrap"], "settings": json.dumps(result["settings"])} for result in results]
         show_table(job.name, "trials", rows, "Validation LRAP of each trial, best first.")

@@ -108,7 +108,7 @@ def sweep_partials(parent: Path) -> None:
 
 
 def discard(folder: Path) -> int:
-    """Remove what lablda wrote in a sealed folder, and the folder if that was all. Returns the bytes freed."""
+    """Remove what lablda wrote in a sealed folder, and the folder if that was all. Returns bytes freed."""
     sealed = read_seal(folder)
     if sealed is None:
         return 0

@@ -51,6 +51,10 @@ class VersionStore:
         self.current_report = reports / "current.html"
         self._choice = models / "chosen.json"
 
+    def create(self) -> None:
+        """Call before writing a report: the readers skip reports/NAME only if data/models/NAME exists."""
+        self.models.mkdir(parents=True, exist_ok=True)
+
     def versions(self) -> list[Version]:
         """Oldest first."""
         found = (self._read(number) for number in self._numbers(self.models))
@@ -126,9 +130,9 @@ class VersionStore:
 
         The latest always stays: without it, the next run would make it again and undo a rollback.
         """
-        current = self.current()
-        kept = {version.number for version in self.versions()[-max(keep, 1) :]}
-        kept |= {current.number} if current else set()
+        # Counted by folder, so that a recent model outlives damage to its record.
+        kept = set(self._numbers(self.models)[-max(keep, 1) :])
+        kept |= {version.number for version in (self.current(), self.latest()) if version}
         freed = 0
         for parent in (self.models, self.reports):
             sweep_partials(parent)

@@ -1,10 +1,11 @@
 """Dask workers for a run, through prefect-dask. They start only if some stage has work for them."""
 
 import logging
+import operator
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,16 +13,15 @@ from urllib.parse import urlsplit
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.settings import get_current_settings
-from prefect.utilities.annotations import quote
 
-from lablda_core.errors import InputError
+from lablda_core.errors import InputError, TransientError
 
 WORKER_WAIT_SECONDS = 120
 
 
 @task(name="piece", cache_policy=NO_CACHE, persist_result=False)
-def _piece(function: Callable[[Any], Any], item: Any) -> Any:
-    return function(item)
+def _piece(call: Callable[[], Any]) -> Any:
+    return call()
 
 
 class Cluster:
@@ -59,13 +59,17 @@ class Cluster:
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         """Results in order. Each call is a Prefect task run if the workers can reach Prefect's server."""
-        if self._workers_reach_prefect():
-            futures = [self.client.submit(_piece, quote(function), quote(i), pure=False) for i in items]
-        else:
-            futures = [self.client.submit(function, item, pure=False) for item in items]
+        from distributed import KilledWorker
+
+        # Inside a partial, an item is safe from Prefect's and Dask's searches for futures.
+        calls = [partial(function, item) for item in items]
+        piece = _piece if self._workers_reach_prefect() else operator.call
+        futures = [self.client.submit(piece, call, pure=False) for call in calls]
         try:
             for future in futures:
                 yield future.result()
+        except KilledWorker:
+            raise TransientError("The Dask workers keep dying; they may be short of memory.") from None
         finally:
             self.client.cancel(futures)
 

@@ -1,5 +1,6 @@
 """What a run shows on standard error: a bar in a terminal, and plain lines everywhere."""
 
+import logging
 import sys
 import unicodedata
 from typing import TYPE_CHECKING
@@ -22,6 +23,23 @@ def say(line: str) -> None:
 
 def say_error(error: object) -> None:
     say(f"lablda: {' '.join(str(error).splitlines())}")
+
+
+class _Saying(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+_SAYING = _Saying(logging.WARNING)
+
+
+def say_warnings(logger: str) -> None:
+    """Show a logger's warnings as plain lines, however Prefect has set up the console."""
+    logging.getLogger(logger).addHandler(_SAYING)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 class ProgressBar:

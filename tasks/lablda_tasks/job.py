@@ -1,6 +1,5 @@
 """One run's surroundings, and the decorator that makes a function a cached, retried Prefect task."""
 
-import errno
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,11 +10,11 @@ from prefect import State, task
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed
 
-from lablda_core.errors import TransientError
 from lablda_core.settings import Settings
 from lablda_tasks.cache import Cache, trim_cache
 from lablda_tasks.cluster import Cluster
-from lablda_tasks.display import ProgressBar, say
+from lablda_tasks.display import ProgressBar, say, say_warnings
+from lablda_tasks.faults import is_passing, plain_faults
 from lablda_tasks.sources import default_name, from_parameter
 from lablda_tasks.threads import cap_threads
 from lablda_tasks.workspace import Workspace
@@ -24,9 +23,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 RETRY_DELAYS = [1.0, 3.0, 10.0]
-_PASSING_ERRNOS = {
-    errno.EAGAIN, errno.EBUSY, errno.EIO, errno.ESTALE, errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH
-}  # fmt: skip
 
 
 class Job:
@@ -58,6 +54,7 @@ class Job:
 def open_job(purpose: str, source: str | None, settings: Settings) -> Iterator[Job]:
     """Hold the workspace for one flow run: repair it first, and trim it afterwards."""
     cap_threads(settings.threads)
+    say_warnings("lablda_core")
     job = Job(purpose, source, settings)
     with job.workspace.locked(say), ExitStack() as stack:
         job.store.sync()
@@ -67,11 +64,17 @@ def open_job(purpose: str, source: str | None, settings: Settings) -> Iterator[J
         yield job
 
 
-def is_passing(error: object) -> bool:
-    """Whether another try could end differently."""
-    if isinstance(error, TransientError | ConnectionError | TimeoutError):
-        return True
-    return isinstance(error, OSError) and error.errno in _PASSING_ERRNOS
+class _Work:
+    """A stage's call, closed to Prefect, which would search thousands of shards for futures."""
+
+    def __init__(self, job: Job, call: Callable[[], None]) -> None:
+        self.job = job
+        self.call = call
+        self.builds_before = job.cache.builds
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Prefect sends a task's parameters to Dask with each of its subtasks, which have no use for them.
+        return object, ()
 
 
 def stage(function: Callable[Concatenate[Job, P], T]) -> Callable[Concatenate[Job, P], T]:
@@ -87,23 +90,23 @@ def stage(function: Callable[Concatenate[Job, P], T]) -> Callable[Concatenate[Jo
         retry_delay_seconds=RETRY_DELAYS,
         retry_condition_fn=lambda _task, _run, state: is_passing(state.data),
     )
-    def attempt(job: Job, work: Callable[[], None], builds_before: int) -> State:
+    def attempt(work: _Work) -> State:
+        job = work.job
         try:
-            with job.progress:
+            with job.progress, plain_faults():
                 job.progress(name, 0, 0)
-                work()
+                work.call()
         except Exception as error:
             if is_passing(error):
                 say(f"{name:<11} an attempt failed: {error}")
             raise
-        return Completed(name="Cached") if job.cache.builds == builds_before else Completed()
+        return Completed(name="Cached") if job.cache.builds == work.builds_before else Completed()
 
     @wraps(function)
     def run(job: Job, /, *args: P.args, **kwargs: P.kwargs) -> T:
         started = time.perf_counter()
-        # Inputs and results go by closure: Prefect would walk through thousands of shards in search of futures.
         results: list[T] = []
-        state = attempt(job, lambda: results.append(function(job, *args, **kwargs)), job.cache.builds)
+        state = attempt(_Work(job, lambda: results.append(function(job, *args, **kwargs))))
         cached, seconds = state.name == "Cached", time.perf_counter() - started
         job.stages.append({"name": name, "cached": cached, "seconds": round(seconds, 3)})
         say(f"{name:<11} {'cached' if cached else f'{seconds:.1f} s'}")

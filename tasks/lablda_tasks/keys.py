@@ -4,7 +4,9 @@ Prefect's source hash would miss the functions that a task calls. So the imports
 importing the modules would load numba and scikit-learn for a run that has nothing to do.
 """
 
+import ast
 import re
+from collections import defaultdict
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -19,11 +21,14 @@ CORE = Path(lablda_core.__file__).parent
 
 # The libraries that can change a result, by import name.
 LIBRARIES = {
+    "chardet": "chardet",
     "charset_normalizer": "charset-normalizer",
+    "fastexcel": "fastexcel",
     "jinja2": "jinja2",
     "nltk": "nltk",
     "numba": "numba",
     "numpy": "numpy",
+    "plotly": "plotly",
     "polars": "polars",
     "pyarrow": "pyarrow",
     "rapidfuzz": "rapidfuzz",
@@ -35,31 +40,34 @@ LIBRARIES = {
 _IMPORT = re.compile(r"^ *(?:import ([\w.]+)|from ([\w.]+) import (\([^)]*\)|.*))", re.MULTILINE)
 
 
-def stage_key(module: str, settings: Group | None, *inputs: Any) -> str:
-    """`module` is where the stage lives in the core, such as "stages.train"."""
+def stage_key(code: str, settings: Group | None, *inputs: Any) -> str:
+    """`code` is where the stage lives in the core: "report", "stages.train" or "stages.prepare.split"."""
     values = settings.model_dump(mode="json") if settings else None
-    return digest(code_digest(module), values, inputs)
+    return digest(code_digest(code), values, inputs)
 
 
 @cache
-def code_digest(module: str, core: Path = CORE) -> str:
-    """Covers `module`, the core code that it imports, however indirectly, and the libraries that they use."""
-    files: set[Path] = set()
-    libraries: set[str] = set()
-    waiting = {f"{core.name}.{module}"}
-    seen: set[str] = set()
+def code_digest(code: str, core: Path = CORE) -> str:
+    """Covers `code`, the core code that it imports, however indirectly, and the libraries that they use.
+
+    Stages share files, so there only the definitions that are reached count. Any other package counts whole,
+    with its templates and word lists. The settings count by their values, which are in the key.
+    """
+    covered: dict[str, str | None] = {}
+    waiting, seen = {f"{core.name}.{code}"}, set()
     while waiting:
         name = waiting.pop()
         seen.add(name)
-        package, *inside = name.split(".")
-        if package in LIBRARIES:
-            libraries.add(LIBRARIES[package])
-        elif package == core.name and inside:
-            for path in _files_of(core, *inside[:2]):
-                files.add(path)
-                waiting |= _imports(path) - seen
-    sources = {path.relative_to(core).as_posix(): _source_digest(path) for path in files}
-    return digest(sources, {name: installed_version(name) for name in libraries})
+        match name.split("."):
+            case [library, *_] if library in LIBRARIES:
+                covered[library] = installed_version(LIBRARIES[library])
+            case [core.name, "stages", module, *definition]:
+                covered[name], imported = _reached(core / "stages" / f"{module}.py", *definition)
+                waiting |= imported - seen
+            case [core.name, member, *_] if member not in ("settings", *covered):
+                covered[member], imported = _whole(core / member)
+                waiting |= imported - seen
+    return digest(covered)
 
 
 @cache
@@ -70,26 +78,57 @@ def installed_version(distribution: str) -> str | None:
 
 
 @cache
-def _files_of(core: Path, member: str, submodule: str = "") -> tuple[Path, ...]:
-    """A stage counts alone. Any other package counts whole, with its templates and word lists."""
-    path = core / member / submodule if member == "stages" else core / member
-    if path.with_suffix(".py").is_file():
-        return (path.with_suffix(".py"),)
-    if member == "stages":
-        return ()
-    found = (file for file in path.rglob("[!.]*") if "__pycache__" not in file.parts)
-    return tuple(file for file in found if file.is_file())
+def _whole(member: Path) -> tuple[str, set[str]]:
+    """The digest of a module or package, and the names that it imports."""
+    found = [member.with_suffix(".py"), *member.rglob("[!.]*")]
+    files = [file for file in found if "__pycache__" not in file.parts and file.is_file()]
+    imported = set()
+    for file in files:
+        if file.suffix == ".py":
+            imported |= _imports(file.read_text(encoding="utf-8"))
+    return digest({file.relative_to(member.parent).as_posix(): file_digest(file) for file in files}), imported
 
 
 @cache
-def _imports(path: Path) -> frozenset[str]:
-    if path.suffix != ".py":
-        return frozenset()
+def _reached(module: Path, definition: str | None = None) -> tuple[str, set[str]]:
+    """The digest of what one definition uses in its module, and the imported names among that."""
+    text = module.read_text(encoding="utf-8")
+    if definition is None:
+        return digest(text), _imports(text)
+    sources = _definitions(module)
+    used: set[str] = set()
+    waiting = {definition}
+    while waiting:
+        name = waiting.pop()
+        used.add(name)
+        waiting |= set(re.findall(r"\w+", sources[name])) & sources.keys() - used
+    reached = "\n".join(sources[name] for name in sorted(used))
+    return digest(reached), _imports(reached)
+
+
+@cache
+def _definitions(module: Path) -> dict[str, str]:
+    """The source that binds each of a module's global names."""
+    sources: dict[str, str] = defaultdict(str)
+    for statement in ast.parse(module.read_bytes()).body:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            for alias in list(statement.names):
+                statement.names = [alias]
+                sources[alias.asname or alias.name.partition(".")[0]] += f"{ast.unparse(statement)}\n"
+        elif isinstance(statement, ast.FunctionDef | ast.ClassDef):
+            sources[statement.name] += f"{ast.unparse(statement)}\n"
+        else:
+            for node in ast.walk(statement):
+                if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                    sources[node.id] += f"{ast.unparse(statement)}\n"
+                elif isinstance(node, ast.alias):
+                    sources[node.asname or node.name] += f"{ast.unparse(statement)}\n"
+    return dict(sources)
+
+
+def _imports(source: str) -> set[str]:
     names = set()
-    for plain, module, members in _IMPORT.findall(path.read_text(encoding="utf-8")):
-        names.add(plain or module)
-        names.update(f"{module}.{member}" for member in re.findall(r"\w+", members))
-    return frozenset(names)
-
-
-_source_digest = cache(file_digest)
+    for plain, module, members in _IMPORT.findall(source):
+        imported = re.findall(r"\w+", re.sub(r"#.*|\bas \w+", "", members))
+        names.update([plain] if plain else [f"{module}.{member}" for member in imported])
+    return names

@@ -33,7 +33,8 @@ class Model:
 def train(job: Job, corpus: Corpus, plan: Sealed) -> Model:
     """Sample the topics, continuing from the current model where that is possible."""
     settings = job.settings.only(ModelSettings)
-    key = stage_key("stages.train", settings, corpus.digest, plan.digest)
+    # Distributed sampling is approximate, so its model must not answer a call for a local one.
+    key = stage_key("stages.train", settings, corpus.digest, plan.digest, bool(job.cluster))
     previous = job.store.current() if job.settings.warm_start else None
     if previous and previous.has_model() and not (job.cache.find("train", key) or _trained_as(job, key)):
         # A continued model belongs to this name's history. It must not answer a call for a fresh one.

@@ -1,13 +1,13 @@
 """Tasks from a source to tokens and a label plan. Core stages are imported only when there is work to do."""
 
 import shutil
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from lablda_core.errors import InputError
 from lablda_core.settings import (
     LabelSettings,
     SourceSettings,
@@ -19,6 +19,7 @@ from lablda_core.stages.prepared import Prepared
 from lablda_core.versions.folders import Sealed, digest, file_digest, new_partial
 from lablda_tasks.job import Job, stage
 from lablda_tasks.keys import stage_key
+from lablda_tasks.sources import for_tagging
 
 MODULE = "stages.prepare"
 
@@ -52,20 +53,27 @@ class Corpus:
 
 
 @stage
-def ingest(job: Job) -> Ingested:
+def ingest(job: Job, labelled: bool = True) -> Ingested:
     """Read each new or changed part of the source into Parquet shards."""
-    from lablda_core.corpus import locate
+    from lablda_core.corpus import locate, require_labels
 
     settings = job.settings.only(SourceSettings)
+    settings = settings if labelled else for_tagging(settings)
+
+    def read(build: Callable[[Any], Sealed], new: Iterable[Any]) -> list[Sealed]:
+        if labelled:
+            require_labels(parts, settings)
+        return job.spread(build, new)
+
     scratch = new_partial(job.workspace.cache / "download")
     try:
         parts = locate(job.source, settings, scratch)
         marks = [part.fingerprint() for part in parts]
         wanted = [
-            (stage_key(MODULE, settings, mark), _later("ingest", part, mark, settings))
+            (stage_key(f"{MODULE}.ingest", settings, mark), _later("ingest", part, mark, settings))
             for part, mark in zip(parts, marks, strict=True)
         ]
-        entries = job.cache.get_many("ingest", wanted, job.spread)
+        entries = job.cache.get_many("ingest", wanted, read)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
     return Ingested(
@@ -83,7 +91,7 @@ def ingest(job: Job) -> Ingested:
 def split(job: Job, ingested: Ingested) -> Sealed:
     """Put each document on the training or the test side."""
     settings = job.settings.only(SplitSettings)
-    key = stage_key(MODULE, settings, [shard.digest for shard in ingested.shards])
+    key = stage_key(f"{MODULE}.split", settings, [shard.digest for shard in ingested.shards])
     return job.cache.get("split", key, _later("split", [shard.path for shard in ingested.shards], settings))
 
 
@@ -92,7 +100,7 @@ def tokenise(job: Job, ingested: Ingested) -> list[Sealed]:
     """Cut the text of each new shard into words."""
     settings = job.settings.only(TokenSettings)
     wanted = [
-        (stage_key(MODULE, settings, shard.digest), _later("tokenise", shard.path, settings))
+        (stage_key(f"{MODULE}.tokenise", settings, shard.digest), _later("tokenise", shard.path, settings))
         for shard in ingested.shards
     ]
     return job.cache.get_many("tokenise", wanted, job.spread)
@@ -102,7 +110,8 @@ def tokenise(job: Job, ingested: Ingested) -> list[Sealed]:
 def vocabulary(job: Job, sides: Sealed, tokens: list[Sealed]) -> Sealed:
     """Choose the model's words from the training documents."""
     token_settings, settings = job.settings.only(TokenSettings), job.settings.only(VocabularySettings)
-    key = stage_key(MODULE, settings, token_settings.model_dump(), sides.digest, [t.digest for t in tokens])
+    inputs = (token_settings.model_dump(), sides.digest, [t.digest for t in tokens])
+    key = stage_key(f"{MODULE}.vocabulary", settings, *inputs)
     fill = _later("vocabulary", sides.path, [t.path for t in tokens], token_settings, settings)
     return job.cache.get("vocabulary", key, fill)
 
@@ -111,15 +120,11 @@ def vocabulary(job: Job, sides: Sealed, tokens: list[Sealed]) -> Sealed:
 def labels(job: Job, corpus: Corpus) -> Sealed:
     """Merge variants of a label, and prune the labels that cannot be learned."""
     settings = job.settings.only(LabelSettings)
-    rules = _rules_digest(settings.label_rules)
-    key = stage_key(MODULE, settings.model_copy(update={"label_rules": None}), rules, corpus.digest)
+    # The rules count by their content, wherever the file is.
+    rules = settings.label_rules and file_digest(settings.label_rules)
+    others = settings.model_copy(update={"label_rules": None})
+    key = stage_key(f"{MODULE}.labels", others, rules, corpus.digest)
     return job.cache.get("labels", key, _later("labels", corpus.prepared, settings))
-
-
-def _rules_digest(rules: Path | None) -> str | None:
-    if rules and not rules.is_file():
-        raise InputError(f"There is no rules file {str(rules)!r}: check --label-rules.")
-    return file_digest(rules) if rules else None
 
 
 def _later(function: str, *arguments: Any) -> partial[None]:

@@ -76,6 +76,7 @@ def report(job: Job, candidate: Candidate, record: Record) -> Sealed:
         made = (candidate.model.folder.path, candidate.inferred.path, candidate.evaluated.path)
         write_report(candidate.corpus.prepared, *made, record, history, settings, out)
 
+    job.store.create()
     return open_sealed(folder, key) or build_sealed(folder, key, fill, durable=True)
 
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from lablda_core.errors import LabldaError
 from lablda_flows.cli.parser import build_parser
 from lablda_flows.cli.settings import read_settings
-from lablda_tasks.display import say, say_error
+from lablda_tasks.display import say, say_error, say_warnings
+from lablda_tasks.faults import plain_faults
 from lablda_tasks.threads import cap_threads
 
 INTERRUPTED = 130
@@ -18,7 +19,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         settings = read_settings(options)
         cap_threads(settings.threads)
-        options.command(options, settings)
+        say_warnings("lablda_core")
+        with plain_faults():
+            options.command(options, settings)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python's last flush must not complain either.

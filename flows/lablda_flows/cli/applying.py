@@ -11,7 +11,8 @@ from lablda_core import settings as groups
 from lablda_core.errors import InputError
 from lablda_core.settings import Settings
 from lablda_flows.cli.output import show
-from lablda_tasks.display import ProgressBar
+from lablda_tasks.display import ProgressBar, counted
+from lablda_tasks.sources import check_inputs, check_output, for_tagging
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,7 +24,10 @@ if TYPE_CHECKING:
 def predict(options: Namespace, settings: Settings) -> None:
     """Tag documents with a model."""
     _apply(
-        options, settings, lambda tagger, batch: tagger.tag(batch, settings.top_k, threads=settings.threads)
+        options,
+        settings,
+        for_tagging(settings.only(groups.SourceSettings)),
+        lambda tagger, batch: tagger.tag(batch, settings.top_k, threads=settings.threads),
     )
 
 
@@ -32,6 +36,7 @@ def explain(options: Namespace, settings: Settings) -> None:
     _apply(
         options,
         settings,
+        settings.only(groups.SourceSettings),
         lambda tagger, batch: tagger.explain(batch, words=options.words, threads=settings.threads),
     )
 
@@ -51,6 +56,7 @@ def labels(options: Namespace, settings: Settings) -> None:
     from lablda_core.stages import prepare
     from lablda_core.tables import write_table
 
+    check_inputs(options.source, settings)
     _check_output(options.output, options.source, settings.label_rules)
     with TemporaryDirectory(prefix="lablda-") as folder:
         scratch = Path(folder)
@@ -64,7 +70,10 @@ def labels(options: Namespace, settings: Settings) -> None:
 
 
 def _apply(
-    options: Namespace, settings: Settings, work: Callable[["Tagger", "pl.DataFrame"], "pl.DataFrame"]
+    options: Namespace,
+    settings: Settings,
+    reading: groups.SourceSettings,
+    work: Callable[["Tagger", "pl.DataFrame"], "pl.DataFrame"],
 ) -> None:
     """Stream the source through the model, a batch at a time."""
     from lablda_core.corpus import stream_corpus
@@ -78,7 +87,7 @@ def _apply(
 
     def results(progress: ProgressBar | None = None) -> Iterator["pl.DataFrame"]:
         nonlocal documents
-        for batch in stream_corpus(options.source, settings.only(groups.SourceSettings)):
+        for batch in stream_corpus(options.source, reading):
             if progress and documents:
                 progress(f"{documents:,} documents", 0, 0)
             yield work(tagger, batch)
@@ -91,7 +100,7 @@ def _apply(
     with ProgressBar() as bar:
         write_table(results(bar), options.output)
     summary = {"output": str(options.output), "documents": documents}
-    show(options, summary, f"Wrote {options.output} for {documents:,} document{'s' * (documents != 1)}.")
+    show(options, summary, f"Wrote {options.output} for {counted(documents, 'document')}.")
 
 
 def _model_path(given: str, settings: Settings) -> Path:
@@ -110,7 +119,6 @@ def _model_path(given: str, settings: Settings) -> Path:
 
 def _check_output(output: Path | None, *inputs: str | Path | None) -> None:
     from lablda_core.tables import check_table_path
-    from lablda_tasks.sources import check_output
 
     if output:
         check_output(output, *inputs)
@@ -119,7 +127,7 @@ def _check_output(output: Path | None, *inputs: str | Path | None) -> None:
 
 def _prepare(source: str | None, settings: Settings, scratch: Path) -> "Prepared":
     """The flow's first stages, uncached."""
-    from lablda_core.corpus import locate
+    from lablda_core.corpus import locate, require_labels
     from lablda_core.stages import prepare
     from lablda_core.stages.prepared import Prepared
 
@@ -131,6 +139,7 @@ def _prepare(source: str | None, settings: Settings, scratch: Path) -> "Prepared
     reading, tokenising = settings.only(groups.SourceSettings), settings.only(groups.TokenSettings)
     (scratch / "download").mkdir()
     parts = locate(source, reading, scratch / "download")
+    require_labels(parts, reading)
     read = [
         made(f"part{i}", prepare.ingest, part, part.fingerprint(), reading) for i, part in enumerate(parts)
     ]

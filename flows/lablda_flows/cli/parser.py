@@ -143,7 +143,10 @@ def _add_schedules(parser: argparse.ArgumentParser) -> None:
     )
     section.add_argument("--tag-output", type=Path, metavar="FILE", help=f"{_TABLE} the tags to.")
     section.add_argument(
-        "--port", type=_port, metavar="N", help="Of Prefect's UI (default: 4200 if it is free)."
+        "--port",
+        type=_port,
+        metavar="N",
+        help="Of Prefect's UI; 0 is any free one (default: 4200 if it is free).",
     )
 
 

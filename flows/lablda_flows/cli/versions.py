@@ -58,12 +58,12 @@ def clean(options: Namespace, settings: Settings) -> None:
     freed = 0
     if stores or workspace.cache.is_dir():
         with workspace.locked(say):
-            for store in stores:
-                store.sync()
-                freed += store.trim(options.keep)
+            freed += sum(store.trim(options.keep) for store in stores)
             owners = cache_owners(workspace.cache)
             chosen = [owner for owner in owners if settings.name in (None, owner.partition(".")[2])]
             freed += trim_cache(workspace.cache, dict.fromkeys(chosen, options.keep))
+            for store in stores:  # Last, since it may need room.
+                store.sync()
     show(options, {"freed_bytes": freed}, f"Freed {freed / 1e6:,.1f} MB.")
 
 

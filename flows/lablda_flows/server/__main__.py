@@ -68,7 +68,7 @@ def main() -> None:
 
 def _listen(port: int | None, schedules: bool) -> socket.socket:
     try:
-        listener = socket.create_server((HOST, port or (USUAL_PORT if schedules else 0)))
+        listener = socket.create_server((HOST, USUAL_PORT if schedules and port is None else port or 0))
     except OSError as error:
         if port:
             sys.exit(f"port {port} cannot be used ({os.strerror(error.errno or 0)}); choose another --port")

@@ -29,7 +29,7 @@ class EmbeddedServer:
     def __init__(self, home: Path, schedules: bool = False, port: int | None = None) -> None:
         self.home = home
         self.password_file = home / "password"
-        self._options = (["--schedules"] if schedules else []) + ([f"--port={port}"] if port else [])
+        self._options = (["--schedules"] if schedules else []) + ([] if port is None else [f"--port={port}"])
         self._schedules = schedules
         self._published = home / "address"
         self._log = home / "server.log"

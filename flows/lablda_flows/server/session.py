@@ -37,7 +37,8 @@ def prefect_session(
                     import_module(module)
             stack.enter_context(_connected_to(server))
         stack.callback(_drain)
-        yield server
+        with _server_faults():
+            yield server
 
 
 def _users_server(home: Path, stack: ExitStack) -> bool:
@@ -67,18 +68,25 @@ def _mentions(path: Path, pattern: bytes) -> bool:
 
 
 def _check_reachable() -> None:
-    import httpx
     from prefect import get_client
 
-    with get_client(sync_client=True) as client:
-        try:
-            client.hello()
-        except httpx.HTTPError as error:
-            cause = error.response.reason_phrase if isinstance(error, httpx.HTTPStatusError) else error
-            raise LabldaError(
-                f"Cannot use the Prefect server at {public_source(str(client.api_url))} ({cause}): "
-                "start it and check its password, or unset PREFECT_API_URL to use lablda's own."
-            ) from None
+    with _server_faults(), get_client(sync_client=True) as client:
+        client.hello()
+
+
+@contextmanager
+def _server_faults() -> Iterator[None]:
+    import httpx
+    from prefect.settings import get_current_settings
+
+    try:
+        yield
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        cause = error.response.reason_phrase if isinstance(error, httpx.HTTPStatusError) else error
+        raise LabldaError(
+            f"Cannot use the Prefect server at {public_source(get_current_settings().api.url)} ({cause}): "
+            "check that it is up, and its password and disk. Without PREFECT_API_URL, lablda starts its own."
+        ) from None
 
 
 @contextmanager
