@@ -9,7 +9,7 @@ from lablda_core.compiled import kernel
 def count_words(
     ids: np.ndarray, offsets: np.ndarray, numbers: np.ndarray | None, n_words: int
 ) -> sparse.csr_array:
-    """Documents x words. Token `i` is word `numbers[ids[i]]` (or just `ids[i]`); negative ones are skipped."""
+    """Documents x words. Token `i` is word `numbers[ids[i]]` (or `ids[i]`), unless that is negative."""
     if numbers is None:
         numbers, ids = np.arange(-1, n_words, dtype=np.int32), ids + 1
     counts, words, starts = _count(ids, offsets, numbers, n_words)

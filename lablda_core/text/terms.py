@@ -34,9 +34,10 @@ class TermRules:
     @classmethod
     def choose(cls, counted: pl.DataFrame, settings: VocabularySettings, ready_made: bool) -> Self:
         """The rules for a corpus, from its training words (`word`, `count`)."""
-        language, forms = settings.language, settings.word_forms
+        language: str = settings.language
+        forms = settings.word_forms
         if settings.stop_list == "none" or language == "none" or (language == "auto" and ready_made):
-            languages = []
+            languages: list[str] = []
         else:
             languages = _languages_in(counted) if language == "auto" else [language]
         listed = nltk_stop_words if settings.stop_list == "nltk" else _bundled_stop_words().__getitem__
@@ -89,7 +90,7 @@ def _bundled_stop_words() -> dict[str, list[str]]:
 
 def _languages_in(counted: pl.DataFrame) -> list[str]:
     """The languages whose function words fill the corpus, the main one first."""
-    enough = _LANGUAGE_SHARE * counted["count"].sum()
+    enough = _LANGUAGE_SHARE * int(counted["count"].sum())
     lists = _bundled_stop_words()
     left = dict(counted.filter(pl.col("word").is_in([w for ws in lists.values() for w in ws])).iter_rows())
     found = []

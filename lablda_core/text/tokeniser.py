@@ -1,6 +1,7 @@
 """Cut text into lower-case words. Nothing here depends on the corpus, so shards are cached one by one."""
 
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -30,7 +31,7 @@ _WORD = {
 # A soft hyphen, the two marks that make an emoji of a digit, a curly apostrophe, and what İ lowers to.
 _FOLDED = {"\u00ad": "", "\ufe0f": "", "\u20e3": "", "’": "'", "i\u0307": "i"}
 
-Documents = pl.Series | pa.LargeListArray
+Documents: TypeAlias = pl.Series | pa.LargeListArray
 HAS_TEXT = pl.col("text").str.contains(r"\S")
 
 

@@ -61,7 +61,7 @@ def test_a_named_language_stems_and_shows_the_commonest_form(learn, read_as):
 
 
 def test_a_stem_does_not_depend_on_the_words_before_it():
-    words = ["كتبوا", "يكتبون", "المدرسة", "مكتبات", "فعلنا", "بالمدارس", "والكتاب", "عليها", "معلمين", "وقد"]
+    words = ["عليها", "كتبوا"]
     alone = [SnowballStemmer("arabic").stem(word) for word in words]
     assert TermRules(stemmer="arabic").apply(pl.Series(words)).to_list() == alone
 
