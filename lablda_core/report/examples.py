@@ -18,7 +18,10 @@ def gather(results: Results) -> Section:
     if not results.show_text:
         return Section({"right": [], "wrong": []})
     pool = results.judged if results.tested.is_empty() else results.tested
-    chosen = pl.concat([_varied(pool.filter(right=right)) for right in (True, False)])
+    pool = pool.with_columns(
+        exact=pl.col("true_labels").list.set_symmetric_difference("predicted").list.len() == 0
+    )
+    chosen = pl.concat([_varied(pool.filter(exact=exact)) for exact in (True, False)])
     # The document's own labels compete for its words too, which shows what a missed label had going for it.
     contenders = pl.concat_list("best", pl.col("predicted").list.head(3), "true_labels")
     documents = results.with_text(chosen).with_columns(
@@ -30,15 +33,17 @@ def gather(results: Results) -> Section:
         for place, document in enumerate(documents.iter_rows(named=True))
     ]
     return Section(
-        {"right": [row for row in shown if row["right"]], "wrong": [row for row in shown if not row["right"]]}
+        {"right": [row for row in shown if row["exact"]], "wrong": [row for row in shown if not row["exact"]]}
     )
 
 
 def _varied(documents: pl.DataFrame) -> pl.DataFrame:
-    """Short enough to read whole, with several labels if any have them, and otherwise in the order of a hash."""
-    several = (pl.col("true_labels").list.len() > 1) & (pl.col("predicted").list.len() > 1)
-    ranked = documents.sort(~pl.col("words").is_between(12, 70), ~several, "fingerprint", maintain_order=True)
-    return ranked.head(200).sort(~pl.col("best").is_first_distinct(), maintain_order=True).head(EACH)
+    """Short enough to read whole, with two or three labels if any have them, then in the order of a hash."""
+    words, labels = pl.col("words"), pl.col("true_labels").list.set_union("predicted").list.len()
+    readable = words.is_between(words.median().clip(upper_bound=40), 75)
+    order = [~readable, ~labels.is_between(2, 3), "right", "fingerprint"]
+    ranked = documents.sort(order, maintain_order=True).head(200)
+    return ranked.sort(~pl.col("best").is_first_distinct(), maintain_order=True).head(EACH)
 
 
 def _marked_up(text: str, passages: list[dict[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Plain findings, each with something to try. A check returns nothing when it has nothing to say."""
 
 import math
+import shlex
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -13,6 +14,7 @@ from lablda_core.report.wording import excerpt, percent, plural
 RARE_BELOW = 10  # training documents
 FEW_TEST_DOCUMENTS = 200
 LEADING_WORDS = 5
+LEVEL_WITHIN = 0.005  # of LRAP
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,22 @@ def find_all(results: Results) -> list[Finding]:
     return sorted(found, key=lambda finding: ["warning", "note", "good"].index(finding.level))
 
 
-def _not_promoted(results: Results) -> Finding | None:
-    comparison = results.run.get("comparison")
-    if results.run.get("promoted", True) or not comparison or not comparison["clearly_worse"]:
+def _against_current(results: Results) -> Finding | None:
+    """Unlike the headline figures, this sets two versions against the same documents."""
+    if not (comparison := results.run.get("comparison")):
         return None
-    return Finding(
-        "warning",
-        "This model is clearly worse than the current one, and did not replace it",
+    detail = (
         f"On the same {plural(comparison['documents'], 'held-out document')} its LRAP is "
-        f"{comparison['candidate']:.3f} against {comparison['current']:.3f}. The last section says what changed.",
+        f"{comparison['candidate']:.3f} against {comparison['current']:.3f}. "
+        "The last section says what changed."
     )
+    if not results.run["promoted"]:
+        return Finding(
+            "warning", "This model is clearly worse than the current one, and did not replace it", detail
+        )
+    if comparison["candidate"] > comparison["current"] + LEVEL_WITHIN:
+        return Finding("good", "This model is ahead of the one it replaced", detail)
+    return Finding("note", "This model is not clearly worse than the one it replaced", detail)
 
 
 def _test_set(results: Results) -> Finding | None:
@@ -54,8 +62,9 @@ def _test_set(results: Results) -> Finding | None:
     return Finding(
         "note",
         f"The scores rest on only {plural(scored, 'test document')}",
-        f"On more such documents the first choice could be right anywhere from {percent(abs(centre - margin), 0)} "
-        f"to {percent(centre + margin, 0)} of the time. Do not read much into small differences.",
+        "On more such documents the first choice could be right anywhere from "
+        f"{percent(round(abs(centre - margin), 2), 0)} to {percent(round(centre + margin, 2), 0)} "
+        "of the time. Do not read much into small differences.",
     )
 
 
@@ -65,10 +74,10 @@ def _baseline(results: Results) -> Finding | None:
     if own is None or baseline is None:
         return None
     detail = f"Its LRAP is {own:.3f} against {baseline:.3f} for naive Bayes on the same words."
-    if own > baseline + 0.005:
+    if own > baseline + LEVEL_WITHIN:
         return Finding("good", "The model beats the baseline", detail)
     attempt = "--scorer blend" if results.metrics["scorer"] == "topics" else ""
-    if own < baseline - 0.005:
+    if own < baseline - LEVEL_WITHIN:
         return Finding("warning", "The model trails the baseline", detail, attempt)
     return Finding("note", "The model is level with the baseline", detail, attempt)
 
@@ -85,6 +94,9 @@ def _convergence(results: Results) -> Finding | None:
             "good", "Training converged", f"The log-likelihood had levelled off by sweep {sweeps}."
         )
     detail = f"The log-likelihood per word still rose by {late_gain:.3f} from sweep {late[0]} to {sweeps}."
+    if results.run["started_from"]:
+        detail += " A run that continues from the last model takes fewer sweeps."
+        return Finding("note", "Training has not converged", detail, "--no-warm-start")
     attempt = f"--n-sweeps {max(3 * results.tagger.settings.n_sweeps, 100)}"
     return Finding("warning", "Training has not converged", detail, attempt)
 
@@ -124,8 +136,8 @@ def _confusion(results: Results) -> Finding | None:
     return Finding(
         "warning" if share >= 0.25 else "note",
         f"{_listed([label])} is often taken for {_listed([taken_for])}",
-        f"This happens to {documents:,} of its test documents ({percent(share, 0)}). If the two mean the same, "
-        "merge them in a label rules file. If not, more topics may tell them apart.",
+        f"This happens to {documents:,} of its test documents ({percent(share, 0)}). If the two mean the "
+        "same, merge them in a label rules file. If not, more topics may tell them apart.",
         "--topics-per-label 3" if results.tagger.settings.topics_per_label == 1 else "",
     )
 
@@ -137,8 +149,8 @@ def _coverage(results: Results) -> Finding | None:
     return Finding(
         "warning" if coverage < 0.9 else "note",
         f"The model knows {percent(coverage, 0)} of the tags on the test documents",
-        "The rest were pruned or never seen in training, and the scores leave them out.",
-        "--min-label-docs 1" if results.tagger.plan.summary["min_label_docs"] > 1 else "",
+        "The rest were pruned or never seen in training, and the scores leave them out. "
+        "Merging rare tags into broader labels covers more.",
     )
 
 
@@ -157,8 +169,8 @@ def _junk_words(results: Results) -> Finding | None:
     return Finding(
         "note",
         f"Uninformative words lead the topics of {plural(affected, 'label')}",
-        f"Look at {_listed(worst)}. Add them to the stop words, or let background topics take them up.",
-        "" if results.tagger.settings.background_topics else "--background-topics 4",
+        f"Look at {_listed(worst)}. Let background topics take them up, or drop them.",
+        shlex.join(["--stop-words", ",".join(worst)]),
     )
 
 
@@ -189,11 +201,20 @@ def _duplicate_ids(results: Results) -> Finding | None:
     return Finding("note", f"The input has {plural(repeated, 'duplicate id')}", detail)
 
 
+def _idle_rules(results: Results) -> Finding | None:
+    if not (unmatched := results.tagger.plan.summary["unmatched_rules"]):
+        return None
+    detail = f"Check the spelling at {excerpt('; '.join(unmatched), 200)}."
+    return Finding(
+        "note", f"The label rules name {plural(len(unmatched), 'tag')} that training never met", detail
+    )
+
+
 def _listed(names: Iterable[str]) -> str:
     return ", ".join(f"“{excerpt(name, 60)}”" for name in names)
 
 
 CHECKS: tuple[Callable[[Results], Finding | None], ...] = (
-    _not_promoted, _test_set, _baseline, _convergence, _leakage, _dropped_rows, _coverage, _rare_labels,
-    _confusion, _junk_words, _unknown_words, _duplicate_ids,
+    _against_current, _test_set, _baseline, _convergence, _leakage, _dropped_rows, _coverage, _rare_labels,
+    _confusion, _junk_words, _unknown_words, _duplicate_ids, _idle_rules,
 )  # fmt: skip

@@ -1,6 +1,5 @@
 """What went in? The documents, their labels, and what became of both."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ def gather(results: Results) -> Section:
     largest = results.per_label.sort("train_documents", "label", descending=[True, False]).head(MOST_BARS)
     lengths = results.documents.filter(pl.col("words") > 0).select("words").collect()["words"].to_numpy()
     tags = plan.tags.filter(pl.col("documents") > 0)
-    merged = tags.filter("kept", pl.col("raw") != pl.col("name"))
+    merges = _merges(tags)
     has_tail = len(tags) > MOST_BARS
     content = {
         "plan": plan.summary,
@@ -26,8 +25,8 @@ def gather(results: Results) -> Section:
         "median_length": np.median(lengths),
         "set_aside": _grouped(results.set_aside, "id", "split", "reason"),
         "duplicate_ids": _duplicate_ids(results),
-        "merges": merged.head(MOST_ROWS).to_dicts(),
-        "merge_count": len(merged),
+        "merges": merges.head(MOST_ROWS).to_dicts(),
+        "merge_count": len(merges),
         "pruned": _grouped(tags.filter(~pl.col("kept")), "raw", "reason"),
         "suggestions": plan.suggestions.head(MOST_ROWS).to_dicts(),
         "suggestion_count": len(plan.suggestions),
@@ -60,22 +59,41 @@ def _grouped(rows: pl.DataFrame, example: str, *keys: str) -> list[dict[str, Any
     return groups.sort("number", *keys, descending=[True] + [False] * len(keys)).to_dicts()
 
 
+def _merges(tags: pl.DataFrame) -> pl.DataFrame:
+    """A row for each label that took in other spellings, which are grouped by the reason."""
+    merged = tags.filter("kept", pl.col("raw") != pl.col("name"))
+    reasons = merged.group_by("name", "label_documents", "reason", maintain_order=True).agg("raw")
+    return (
+        reasons.group_by("name", "label_documents")
+        .agg(ways=pl.struct("raw", pl.col("reason").str.strip_prefix("merged: ")).head(10))
+        .sort("label_documents", "name", descending=[True, False])
+    )
+
+
 def _duplicate_ids(results: Results) -> list[str]:
-    if not results.metrics["duplicate_ids"]:
+    if not (results.show_text and results.metrics["duplicate_ids"]):
         return []
     repeated = results.documents.select("id").filter(pl.col("id").is_duplicated())
     return repeated.unique(maintain_order=True).head(6).collect()["id"].to_list()
 
 
 def _length_bins(lengths: np.ndarray) -> dict[str, Any]:
-    """Bins that widen in round steps, because lengths span orders of magnitude."""
-    edges = [step * 10**power for power in range(9) for step in (1, 2, 3, 5, 7)]
-    if lengths.max() > 100 * lengths.min():
-        edges = [edge for edge in edges if str(edge)[0] in "125"]
+    """Even bins for lengths that are all alike; otherwise bins that widen, since lengths span magnitudes."""
+    longest = int(lengths.max())
+    if even := longest <= 5 * np.median(lengths):
+        step = next(
+            size for power in range(9) for size in np.array([1, 2, 5]) * 10**power if 25 * size >= longest
+        )
+        edges = np.arange(0, longest + step + 1, step)
+    else:
+        edges = np.unique(np.outer(10 ** np.arange(9), [1, 1.5, 2, 3, 5, 7]).astype(np.int64))
     counts = np.histogram(lengths, edges)[0]
-    names = [f"{low:,}" if high == low + 1 else f"{low:,}–{high - 1:,}" for low, high in pairwise(edges)]
-    used = slice(*(np.flatnonzero(counts)[[0, -1]] + [0, 1]))
-    return {"bins": names[used], "documents": counts[used].tolist()}
+    first, last = np.flatnonzero(counts)[[0, -1]]
+    return {
+        "edges": edges[first : last + 2].tolist(),
+        "documents": counts[first : last + 1].tolist(),
+        "even": bool(even),
+    }
 
 
 def _by_rank(documents: pl.Series) -> dict[str, list[int]]:
@@ -97,6 +115,15 @@ def _together(results: Results, names: list[str]) -> dict[str, Any] | None:
     )
     if pairs.is_empty():
         return None
-    counts = square_of_counts(pairs, names)
+    counts = np.array(square_of_counts(pairs, names))
+    order = [0]
+    while others := [place for place in range(len(names)) if place not in order]:
+        # Each label follows those that it occurs with most, so that groups show as blocks.
+        order.append(others[counts[np.ix_(order[-3:], others)].sum(axis=0).argmax()])
+    names = [names[place] for place in order]
     sizes = dict(results.per_label.select("label", "train_documents").iter_rows())
-    return {"names": names, "counts": counts, "totals": [sizes[name] for name in names]}
+    return {
+        "names": names,
+        "counts": counts[np.ix_(order, order)].tolist(),
+        "totals": [sizes[name] for name in names],
+    }

@@ -10,18 +10,18 @@ from lablda_core.report.results import Results
 from lablda_core.report.wording import excerpt
 
 MOST_IN_MATRIX = 24
-DOCUMENTS_SHOWN = 6
+DOCUMENTS_SHOWN = 5
 CONFIDENT = 0.8
 
 
 def gather(results: Results, suspected: pl.DataFrame) -> Section:
-    wrong = _surest_first(results.tested.filter(~pl.col("right"))).head(DOCUMENTS_SHOWN)
+    wrong = _varied(_surest_first(results.tested.filter(~pl.col("right"))))
     doubted = _disagreements(results).join(wrong, on="fingerprint", how="anti", maintain_order="left")
     matrix = _confusion_matrix(results) if results.metrics["single_label"] else None
     content = {
         "pairs": results.confused_pairs.head(10).to_dicts(),
         "confident": _quoted(results, wrong),
-        "suspects": _quoted(results, doubted.head(DOCUMENTS_SHOWN)),
+        "suspects": _quoted(results, _varied(doubted)),
         "suspect_count": len(suspected),
     }
     return Section(content, {"confusion": matrix, "f1_by_size": not results.tested.is_empty()})
@@ -42,6 +42,13 @@ def _disagreements(results: Results) -> pl.DataFrame:
 
 def _surest_first(documents: pl.DataFrame) -> pl.DataFrame:
     return documents.sort("score", descending=True, maintain_order=True)
+
+
+def _varied(documents: pl.DataFrame) -> pl.DataFrame:
+    """The first few, passing over repeats of one wrong tag while there are others near the top."""
+    near_top = documents.head(4 * DOCUMENTS_SHOWN).with_row_index("place")
+    chosen = near_top.sort(~pl.col("best").is_first_distinct(), "place").head(DOCUMENTS_SHOWN)
+    return chosen.sort("place").drop("place")
 
 
 def _quoted(results: Results, documents: pl.DataFrame) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """How was it made? The trace, the settings, the stages, and the versions before this one."""
 
+import re
 from typing import Any
 
 import polars as pl
@@ -10,20 +11,33 @@ from lablda_core.report.results import Results
 
 MOST_VERSIONS = 100
 MOST_CHANGES = 30
+MOST_INPUTS = 50
 MOST_TRACE_POINTS = 500
 
 
 def gather(results: Results) -> Section:
     versions = [*results.history, results.run][-MOST_VERSIONS:]
-    used = results.tagger.settings.model_dump(mode="json")
-    settings = results.run["settings"] | used  # The model's own settings have its choices filled in.
+    used = results.tagger.settings.model_dump(mode="json")  # with the model's own choices filled in
+    settings = results.run["settings"] | used | {"report_text": results.show_text}
     content = {
-        "settings": {name: value for name, value in sorted(settings.items()) if value not in (None, [], ())},
+        "command": _without_secrets(results.run["command"]),
+        "summary": results.tagger.summary(top_words=1),
+        "settings": {
+            name: _without_secrets(value) if isinstance(value, str) else value
+            for name, value in sorted(settings.items())
+            if value not in (None, [], ())
+        },
+        "inputs": results.run["inputs"][:MOST_INPUTS] if results.show_text else [],
         "stages": _stages(results.run["stages"]),
         "versions": versions[::-1],
         "changes": _changes(results),
     }
     return Section(content, {"trace": _trace(results), "history": _history(results, versions)})
+
+
+def _without_secrets(text: str) -> str:
+    """Any address, such as a Dask scheduler's, loses its user, password and query."""
+    return re.sub(r"(?<=://)(?:\S*@)?([^\s?#]*)(?:[?#]\S*[^\s'])?", r"\1", text)
 
 
 def _stages(stages: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -45,7 +59,7 @@ def _trace(results: Results) -> dict[str, list[float]] | None:
 
 
 def _history(results: Results, versions: list[dict[str, Any]]) -> dict[str, Any] | None:
-    scored = [version for version in versions if version["metrics"]]
+    scored = [version for version in versions if version["metrics"].get("lrap") is not None]
     if len(scored) < 2:
         return None
     series = [
@@ -61,8 +75,12 @@ def _changes(results: Results) -> dict[str, Any] | None:
         return None
     schema = pl.Schema({"label": pl.String(), "entered": pl.List(pl.String), "left": pl.List(pl.String)})
     words = pl.DataFrame(changes["top_words"], schema=schema).with_columns(
-        results.only_showable(pl.col("entered", "left"))
+        results.only_showable("entered"), results.only_showable("left")
     )
-    moved = pl.col("entered").list.len() + pl.col("left").list.len()
-    words = words.filter(moved > 0).sort(moved, descending=True, maintain_order=True)
+    # The top words of rare labels change by chance, so the largest labels come first.
+    words = (
+        words.filter(pl.col("entered").list.len() + pl.col("left").list.len() > 0)
+        .join(results.per_label.select("label", "train_documents"), on="label")
+        .sort("train_documents", "label", descending=[True, False])
+    )
     return changes | {"top_words": words.head(MOST_CHANGES).to_dicts()}

@@ -43,22 +43,35 @@ class Results:
     @cached_property
     def topics(self) -> pl.DataFrame:
         topics = pl.read_parquet(self.evaluated / "topics.parquet")
-        return topics.with_columns(self.only_showable(pl.col("top_words")))
+        return topics.with_columns(self.only_showable("top_words"))
 
     @cached_property
     def showable(self) -> np.ndarray:
         """For each word of the vocabulary, whether the report may print it."""
         return self.tagger.word_documents >= (0 if self.show_text else MIN_SHARED_DOCUMENTS)
 
-    def only_showable(self, word_lists: pl.Expr) -> pl.Expr:
+    @cached_property
+    def veiled_labels(self) -> list[str]:
+        """Labels whose words are left out of a report without text: they would be one document's words."""
         if self.show_text:
-            return word_lists
+            return []
+        return self.per_label.filter(pl.col("train_documents") < MIN_SHARED_DOCUMENTS)["label"].to_list()
+
+    def only_showable(self, column: str) -> pl.Expr:
+        """A column of word lists, in a table that has a column `label`, less what may not be printed."""
+        if self.show_text:
+            return pl.col(column)
         allowed = self.tagger.vocabulary.words.filter(self.showable)
-        return word_lists.list.filter(pl.element().is_in(allowed.implode()))
+        words = pl.col(column).list.filter(pl.element().is_in(allowed.implode()))
+        return pl.when(pl.col("label").is_in(self.veiled_labels)).then(words.list.head(0)).otherwise(words)
 
     @property
     def documents(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self.evaluated / "documents.parquet", glob=False)
+        documents = pl.scan_parquet(self.evaluated / "documents.parquet", glob=False)
+        if self.show_text:
+            return documents
+        # Ids are often titles, file names or addresses.
+        return documents.with_columns(id=pl.format("row {}", pl.int_range(1, pl.len() + 1)))
 
     @cached_property
     def set_aside(self) -> pl.DataFrame:
@@ -110,7 +123,7 @@ class Results:
         texts = pl.concat(
             _openings(self.shards[shard], rows).with_columns(shard=shard) for shard, rows in wanted
         )
-        texts = texts.cast(dict(documents.select("shard", "row").schema))
+        texts = texts.cast(documents.select("shard", "row").schema)
         return documents.join(texts, on=["shard", "row"], how="left", maintain_order="left")
 
     def explain(self, documents: pl.DataFrame, words: bool = False) -> pl.DataFrame:

@@ -10,11 +10,17 @@ def count(number: float | None) -> str:
 
 
 def decimal(number: float | None, places: int = 3) -> str:
-    return MISSING if number is None else f"{number:,.{places}f}"
+    return MISSING if number is None else f"{number:z,.{places}f}".replace("-", "−")
 
 
 def percent(share: float | None, places: int = 1) -> str:
-    return MISSING if share is None else f"{share:.{places}%}"
+    """Rounding never turns a few into none, or nearly all into all."""
+    if share is None:
+        return MISSING
+    least = 0.01 / 10**places
+    if 0 < share < least / 2:
+        return f"under {least:.{places}%}"
+    return f"{min(share, 1 - least) if share < 1 else share:.{places}%}"
 
 
 def plural(number: int, noun: str) -> str:
@@ -36,5 +42,5 @@ def excerpt(text: str, length: int) -> str:
     line = " ".join(text.split())
     if len(line) <= length:
         return line
-    space = line.rfind(" ", length - 20, length)
+    space = line.rfind(" ", max(length - 20, 0), length)
     return line[: space if space > 0 else length - 1] + "…"

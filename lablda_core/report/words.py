@@ -1,5 +1,6 @@
 """The words that the explorer shows for each topic, and how alike topics are by their words."""
 
+from collections.abc import Container
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,9 +22,9 @@ def relevance(weights: np.ndarray, totals: np.ndarray, lambda_: np.ndarray) -> n
 
 
 def topic_words(
-    counts: "csc_array", words: list[str], showable: np.ndarray
+    counts: "csc_array", words: list[str], showable: np.ndarray, veiled: Container[int] = ()
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    """For each topic, the words that the slider can bring to the top; and the word list that they point into."""
+    """For each topic, the words that the slider can bring to the top; and the list they point into."""
     totals = np.asarray(counts.sum(axis=1)).ravel()
     allowance = max(5, WORD_BUDGET // counts.shape[1])
     shown = int(np.clip(allowance // 3, 5, 15))
@@ -31,7 +32,8 @@ def topic_words(
     topics = []
     for topic in range(counts.shape[1]):
         rows, weights = _heaviest_first(counts, topic)
-        rows, weights = rows[showable[rows]], weights[showable[rows]]
+        kept = showable[rows] & (topic not in veiled)
+        rows, weights = rows[kept], weights[kept]
         picked = _most_relevant(weights, totals[rows], shown)[:allowance]
         picked.sort()
         indices = [places.setdefault(row, len(places)) for row in rows[picked].tolist()]
@@ -52,7 +54,7 @@ def _heaviest_first(counts: "csc_array", column: int) -> tuple[np.ndarray, np.nd
 
 
 def _most_relevant(weights: np.ndarray, totals: np.ndarray, shown: int) -> np.ndarray:
-    """The positions that reach the top `shown` at any stop of the slider, by the best place that they reach."""
+    """The positions that reach the top `shown` at any stop of the slider, by their best place."""
     if len(weights) <= shown:
         return np.arange(len(weights))
     scores = -relevance(weights, totals, SLIDER_STOPS[:, None])
@@ -85,9 +87,8 @@ def profiles(counts: "csc_array") -> "csr_array":
 def nearest(vectors: "csr_array", most: int) -> list[list[tuple[int, float]]]:
     """Each row's most similar other rows, with their cosines."""
     found = []
-    for start in range(
-        0, vectors.shape[0], 500
-    ):  # in blocks, so that memory grows with the labels, not their square
+    # In blocks, so that memory grows with the labels, not their square.
+    for start in range(0, vectors.shape[0], 500):
         cosines = (vectors[start : start + 500] @ vectors.T).toarray()
         np.fill_diagonal(cosines[:, start:], 0)
         for row in cosines:

@@ -1,11 +1,13 @@
 // Draws each `.chart` with Plotly, from the function in `figures` that its data-figure names.
 "use strict";
 
-const [BLUE, ORANGE, GREEN, PINK, GREY, INK] = ["#1268a8", "#d55e00", "#009e73", "#cc79a7", "#a3abb5", "#1c2530"];
+// Okabe and Ito's colours, which colour-blind readers can tell apart.
+const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"];
+const [BLUE, GREY, INK] = ["#1268a8", "#a3abb5", "#1c2530"];
 const FONT = getComputedStyle(document.body).fontFamily;
 const ruler = document.createElement("canvas").getContext("2d");
 
-/** Each takes the chart's data and its size in pixels, and returns {traces, layout, onClick}. */
+/** Each takes the chart's data and its size in pixels, and returns {traces, layout, onClick, leastHeight}. */
 const figures = {};
 
 /** Plotly reads some HTML in its strings, so users' words are escaped. */
@@ -29,7 +31,7 @@ function shorten(text, pixels, size) {
 /** An axis of names. Positions are numbers, so that a label such as 2010 or 007 is not read as one. */
 function nameAxis(names, pixels, size = 12) {
   const ticktext = names.map((name) => shorten(name, pixels, size));
-  return { tickvals: [...names.keys()], ticktext, tickfont: { size, color: INK }, showgrid: false, ticklabelstandoff: 4 };
+  return { tickvals: [...names.keys()], ticktext, tickfont: { size, color: INK }, showgrid: false, ticks: "", ticklabelstandoff: 4 };
 }
 
 /** A logarithmic axis with few enough round ticks to read. */
@@ -41,14 +43,15 @@ function logAxis(title, values) {
   return { title: { text: `${title} (log scale)` }, type: "log", tickvals, ticktext: tickvals.map(count) };
 }
 
+const sizeOf = (box) => `${box.clientWidth} by ${box.clientHeight}`;
+
 function drawChart(box) {
-  const name = box.dataset.figure;
-  const width = box.clientWidth;
-  if (!width || width === box.drawnWidth) return;
-  box.drawnWidth = width;
-  const { traces, layout, onClick } = figures[name](report.figures[name], width, box.clientHeight);
-  if (layout.height) box.style.height = `${layout.height}px`;
-  const axis = { automargin: true, fixedrange: true, zeroline: false, gridcolor: "#eceef1", title: { standoff: 8 } };
+  const [name, width] = [box.dataset.figure, box.clientWidth];
+  box.drawnAt = sizeOf(box); // so that a chart that fails is not tried for ever
+  const { traces, layout, onClick, leastHeight } = figures[name](report.figures[name], width, box.clientHeight);
+  if (leastHeight) box.style.minHeight = `${leastHeight}px`;
+  box.drawnAt = sizeOf(box);
+  const axis = { automargin: true, fixedrange: true, zeroline: false, gridcolor: "#eceef1", ticklabelstandoff: 3, title: { standoff: 8 } };
   const template = {
     layout: {
       font: { family: FONT, size: 12, color: "#5a6573" },
@@ -66,12 +69,12 @@ function drawChart(box) {
 
 /** One chart at a time, the nearest to the reader first, so that the page answers meanwhile. */
 function drawNextChart() {
-  const distance = (box) => Math.abs(box.getBoundingClientRect().top);
-  const waiting = [...document.querySelectorAll(".chart")].filter((box) => box.clientWidth && box.clientWidth !== box.drawnWidth);
+  const away = (box) => Math.abs(box.getBoundingClientRect().top);
+  const waiting = [...document.querySelectorAll(".chart")].filter((box) => box.clientWidth && sizeOf(box) !== box.drawnAt);
   document.body.dataset.charts = waiting.length ? "drawing" : "drawn";
   if (!waiting.length) return;
   drawChartsIn(30);
-  drawChart(waiting.sort((a, b) => distance(a) - distance(b))[0]);
+  drawChart(waiting.sort((a, b) => away(a) - away(b))[0]);
 }
 
 let nextDrawing;

@@ -7,6 +7,13 @@ const entries = [...(report.background.length ? [backgroundEntry] : []), ...repo
 const searchableWords = report.words.map(searchable);
 let chosen = entries.find((entry) => entry !== backgroundEntry);
 
+/** The heaviest words of some topics, taken from each in turn. */
+function topWords(topics, most) {
+  const ranks = [...Array(most).keys()];
+  const words = ranks.flatMap((rank) => topics.flatMap((topic) => report.topics[topic].words[rank] ?? []));
+  return [...new Set(words)].slice(0, most).map((word) => report.words[word]).join(", ");
+}
+
 /** Entries whose name or merged spellings hold the query, then those with a top word that starts with it. */
 function search(query) {
   if (!query) return entries;
@@ -14,8 +21,8 @@ function search(query) {
     entry.names ??= [entry.name, ...entry.spellings].map(searchable);
     if (entry.names.includes(query)) return 3;
     if (entry.names.some((name) => name.includes(query))) return 2;
-    const topWords = entry.topics.flatMap((topic) => report.topics[topic].words.slice(0, report.words_shown));
-    return topWords.some((word) => searchableWords[word].startsWith(query)) ? 1 : 0;
+    const leading = entry.topics.flatMap((topic) => report.topics[topic].words.slice(0, report.words_shown));
+    return leading.some((word) => searchableWords[word].startsWith(query)) ? 1 : 0;
   };
   const scored = entries.map((entry) => [entry, closeness(entry)]).filter(([, score]) => score);
   return scored.sort((a, b) => b[1] - a[1]).map(([entry]) => entry);
@@ -24,7 +31,8 @@ function search(query) {
 function listLabels(found) {
   const items = found.slice(0, MOST_LISTED).map((entry) => {
     const documents = entry !== backgroundEntry && element("span.note", count(entry.train));
-    const item = button("button", () => showLabel(entry), element("span", entry.name), documents);
+    const words = element("small", topWords(entry.topics, 5));
+    const item = button("button", () => showLabel(entry), element("span", entry.name), documents, words);
     item.entry = entry;
     return item;
   });
@@ -94,7 +102,7 @@ function topicPanel(topic, place, lambda) {
   const size = topic.share < 0.0001 ? "Under 0.01" : (100 * topic.share).toFixed(2);
   return element(
     "div",
-    element("h4", chosen.topics.length > 1 ? `Topic ${place + 1}` : "Top words"),
+    element("h4", chosen.topics.length > 1 ? `Topic #${place + 1}` : "Top words"),
     element("p.note", `${size}% of the corpus · coherence ${decimal(topic.coherence)}`),
     rows.length ? element("div.words", ...rows) : element("p.note", "No words to show."),
   );

@@ -1,6 +1,7 @@
 // Every chart but the map.
 "use strict";
 
+const compact = (number) => number.toLocaleString("en", { notation: "compact" });
 const hovering = (texts) => ({ hovertext: texts, hoverinfo: "text" });
 
 figures.label_sizes = ({ names, documents }, width) => ({
@@ -12,27 +13,28 @@ figures.label_sizes = ({ names, documents }, width) => ({
     },
   ],
   layout: {
-    height: 16 + 21 * Math.max(names.length, 3),
     margin: { r: 44 },
     bargap: 0.35,
     xaxis: { visible: false },
-    yaxis: { ...nameAxis(names, 0.4 * width), range: [names.length - 0.5, -0.5] },
+    yaxis: { ...nameAxis(names, 0.4 * width), range: [Math.max(names.length, 6) - 0.5, -0.5] },
   },
+  leastHeight: 16 + 21 * names.length,
 });
 
-figures.lengths = ({ bins, documents }) => ({
-  traces: [
-    {
-      type: "bar", x: [...bins.keys()], y: documents, marker: { color: BLUE },
-      ...hovering(bins.map((bin, index) => `${bin} words: ${plural(documents[index], "document")}`)),
-    },
-  ],
-  layout: {
-    bargap: 0.12,
-    xaxis: { ...nameAxis(bins, 120, 11), title: { text: "Known words in a document" } },
-    yaxis: { title: { text: "Documents" } },
-  },
-});
+figures.lengths = ({ edges, documents }, width) => {
+  const span = (low, high) => (high === low + 1 ? count(low) : `${count(low)}–${count(high - 1)}`);
+  const every = Math.ceil((36 * edges.length) / (width - 70));
+  const ticks = [...edges.keys()].filter((place) => place % every === 0);
+  const bars = {
+    type: "bar", x: documents.map((_, place) => place + 0.5), y: documents, width: 0.9, marker: { color: BLUE },
+    ...hovering(documents.map((number, place) => `${span(edges[place], edges[place + 1])} words: ${plural(number, "document")}`)),
+  };
+  const xaxis = { tickvals: ticks, ticktext: ticks.map((place) => compact(edges[place])), tickangle: 0, range: [-0.3, edges.length - 0.7] };
+  return {
+    traces: [bars],
+    layout: { xaxis: { ...xaxis, title: { text: "Known words in a document" } }, yaxis: { title: { text: "Documents" } } },
+  };
+};
 
 figures.long_tail = ({ before, after }) => {
   const curve = (name, { rank, documents }, style) => ({
@@ -52,32 +54,45 @@ figures.long_tail = ({ before, after }) => {
   };
 };
 
-/** A square of counts, shaded by each count's share of its row. */
-function matrix({ names, counts, totals }, width, describeCell, titles = {}) {
+/** The `most` labels with the largest counts off the diagonal, in their order. */
+function busiest({ names, counts, totals }, most) {
+  const traffic = names.map((_, own) => counts.reduce((sum, row, other) => sum + (other === own ? 0 : row[own] + counts[own][other]), 0));
+  const kept = [...names.keys()].sort((a, b) => traffic[b] - traffic[a]).slice(0, most);
+  const pick = (values) => values.filter((_, place) => kept.includes(place));
+  return { names: pick(names), counts: pick(counts).map(pick), totals: pick(totals) };
+}
+
+/** A square of counts, shaded by each count's share of its row. A narrow screen gets fewer labels. */
+function matrix(data, width, describeCell, titles = {}) {
   const size = width < 500 ? 10 : 12;
-  const nameRoom = Math.min(0.3 * width, 190, Math.max(...names.map((name) => textWidth(name, size))) + 1);
-  const margin = nameRoom + (titles.x ? 34 : 12);
-  const cell = Math.min((width - margin - 4) / names.length, 44);
+  const nameRoom = Math.min(0.38 * width, 190, Math.max(...data.names.map((name) => textWidth(name, size))) + 1);
+  const margin = nameRoom + (titles.y ? 36 : 14);
+  const { names, counts, totals } = busiest(data, Math.floor((width - margin - 4) / 17));
+  const trimmed = names.length < data.names.length && `(${names.length} of the ${data.names.length} labels)`;
+  const foot = [titles.x, trimmed].filter(Boolean);
+  const bottom = nameRoom + 14 + 20 * foot.length;
+  const cell = Math.min((width - margin - 4) / names.length, names.length > 15 ? 34 : 44);
   const side = cell * names.length;
-  const longest = String(Math.max(...counts.flat())).length;
-  const axis = (title) => ({ ...nameAxis(names, nameRoom, size), title: { text: title }, automargin: false });
+  const axis = (title) => ({ ...nameAxis(names, nameRoom, size), title: { text: title, font: { size: size + 2 } }, automargin: false });
   const spare = (width - margin - side) / 2;
+  const fits = (text) => textWidth(text, size - 2) < cell - 1;
+  const cellText = (number) => [String(number), compact(number), ""].find(fits);
   const heatmap = {
     type: "heatmap", xgap: 1, ygap: 1, zmin: 0, zmax: 1, showscale: false,
     // The square root keeps small shares visible beside a strong diagonal.
     z: counts.map((row, y) => row.map((number) => Math.sqrt(number / Math.max(totals[y], 1)))),
-    colorscale: [[0, "#f6f8fa"], [0.5, "#9cc5e4"], [1, "#0b4f84"]],
-    text: counts.map((row) => row.map((number) => (number && cell > 6 * longest + 3 ? String(number) : ""))),
-    texttemplate: "%{text}", textfont: { size: 10 },
+    colorscale: [[0, "#f6f8fa"], [0.4, "#bcdaf0"], [1, "#4599d6"]],
+    text: counts.map((row) => row.map((number) => (number ? cellText(number) : ""))),
+    texttemplate: "%{text}", textfont: { size: size - 2, color: INK },
     ...hovering(counts.map((row, y) => row.map((number, x) => describeCell(plain(names[y]), plain(names[x]), number)))),
   };
   const layout = {
-    height: side + margin + 4,
-    margin: { l: margin + spare, r: spare, t: 4, b: margin },
-    xaxis: { ...axis(titles.x), tickangle: -90 },
+    height: side + bottom + 4,
+    margin: { l: margin + spare, r: spare, t: 4, b: bottom },
+    xaxis: { ...axis(foot.join("<br>")), tickangle: -90 },
     yaxis: { ...axis(titles.y), autorange: "reversed" },
   };
-  return { traces: [heatmap], layout };
+  return { traces: [heatmap], layout, leastHeight: layout.height };
 }
 
 figures.together = (data, width) =>
@@ -98,9 +113,14 @@ figures.f1_by_size = () => {
     marker: { color: BLUE, size: crowded ? 5 : 9, opacity: crowded ? 0.4 : 0.7 },
     ...hovering(labels.map((label) => `${plain(label.name)}<br>F1 ${decimal(label.f1)}, ${plural(label.train, "document")}`)),
   };
+  // Among many points the trend is hard to see, so a line joins the means of eighths of them.
+  const bySize = labels.toSorted((a, b) => a.train - b.train);
+  const eighths = [...Array(8).keys()].map((part) => bySize.slice((part * bySize.length) / 8, ((part + 1) * bySize.length) / 8));
+  const means = (key) => eighths.map((part) => part.reduce((sum, label) => sum + label[key], 0) / part.length);
+  const trend = { name: "Mean", x: means("train"), y: means("f1"), mode: "lines", line: { color: INK }, hoverinfo: "skip" };
   return {
-    traces: [points],
-    layout: { xaxis: logAxis("Training documents", sizes), yaxis: { title: { text: "F1" }, range: [-0.04, 1.04] } },
+    traces: [{ ...points, showlegend: false }, ...(crowded ? [trend] : [])],
+    layout: { showlegend: crowded, xaxis: logAxis("Training documents", sizes), yaxis: { title: { text: "F1" }, range: [-0.04, 1.04] } },
     onClick: ({ pointIndex }) => openLabel(labels[pointIndex]),
   };
 };
@@ -112,7 +132,7 @@ figures.trace = ({ sweeps, values }) => ({
 
 figures.history = ({ versions, series }) => ({
   traces: series.map(({ name, values }, index) => {
-    const color = [BLUE, ORANGE, GREEN, PINK][index];
+    const color = COLOURS[index];
     const symbol = ["circle", "square", "diamond", "triangle-up"][index];
     return { name, x: versions, y: values, mode: "lines+markers", line: { color }, marker: { color, symbol, size: 8 }, yhoverformat: ".3f" };
   }),

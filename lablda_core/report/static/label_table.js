@@ -4,7 +4,7 @@
 function setUpLabelTable(table) {
   const headers = [...table.querySelectorAll("th")];
   const collator = new Intl.Collator("en", { numeric: true });
-  let [sortedBy, direction, shown] = ["train", -1, 25];
+  let [sortedBy, direction, shown] = ["train", -1, 20];
 
   function compare(first, second) {
     const [a, b] = [first[sortedBy], second[sortedBy]];
@@ -12,10 +12,20 @@ function setUpLabelTable(table) {
     return direction * (sortedBy === "name" ? collator.compare(a, b) : a - b);
   }
 
+  const breakable = (name) => name.split(/(?<=[._/])/).flatMap((part) => [part, element("wbr")]);
+
+  function meter(share) {
+    const filled = element("div");
+    filled.style.width = `${100 * share}%`;
+    return element("div.meter", filled);
+  }
+
   function row(label) {
-    const cells = headers.map(({ className, dataset: { key } }) => {
-      if (key === "name") return element("td", button("button.link", () => openLabel(label), label.name));
-      const cell = element("td", key === "train" || key === "test" ? count(label[key]) : decimal(label[key]));
+    const cells = [...table.tHead.rows[0].cells].map(({ className, dataset: { key } }) => {
+      if (key === "name") return element("td", button("button.link", () => openLabel(label), ...breakable(label.name)));
+      if (key === "words") return element("td.note.wide-only", topWords(label.topics, 5));
+      const figure = key === "train" || key === "test" ? count(label[key]) : decimal(label[key]);
+      const cell = element("td", key === "f1" && label.f1 !== null && meter(label.f1), figure);
       cell.className = className;
       return cell;
     });

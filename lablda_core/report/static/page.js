@@ -5,7 +5,7 @@ const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("report-data").textContent);
 
 const count = (number) => Math.round(number).toLocaleString("en");
-const decimal = (number) => (number === null ? "–" : number.toFixed(2));
+const decimal = (number) => (number === null ? "–" : number.toFixed(2).replace("-", "−"));
 const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 const searchable = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,7 +43,8 @@ class Stages:
         return {
             "name": "sample", "version": 1, "created": "2026-05-04T10:00:00+00:00", "source": None,
             "command": "lablda run", "settings": {"test_fraction": 0.2},
-            "inputs": [{"name": "sample.csv", "fingerprint": "0123456789abcdef"}], "packages": {"polars": "2.2"},
+            "inputs": [{"name": "sample.csv", "fingerprint": "0123456789abcdef"}],
+            "packages": {"polars": "2.2"},
             "stages": [{"name": "train", "cached": False, "seconds": 1.5}],
             "started_from": None, "comparison": None, "changes": None, "promoted": True,
             **{key: metrics[key] for key in ("documents", "metrics", "unknown_word_rate")}, **changed,
@@ -84,12 +86,14 @@ def run_stages(source, root, **given):
 
 @pytest.fixture(scope="session")
 def stages_of(tmp_path_factory):
-    """Run the stages on lists of (id, text, labels, split) rows, each list a file."""
+    """Run the stages on lists of (id, text, labels, split) rows, a file each. A text may be tokens."""
 
     def run(*files, **settings):
         source = tmp_path_factory.mktemp("source")
         for number, rows in enumerate(files):
             table = pl.DataFrame(rows, schema=["id", "text", "labels", "split"], orient="row")
+            if isinstance(rows[0][1], list):
+                table = table.rename({"text": "tokens"})
             table.write_parquet(source / f"{number}.parquet")
         return run_stages(source, tmp_path_factory.mktemp("stages"), **settings)
 
@@ -127,7 +131,7 @@ def themed_rows():
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:
-        pytest.skip("Chromium is not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

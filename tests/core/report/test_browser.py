@@ -1,5 +1,9 @@
+from itertools import combinations
+
 import polars as pl
 import pytest
+
+from lablda_core.evaluation.metrics import METRICS
 
 MARKUP = [
     "</script><script>window.ran=1</script>",
@@ -11,7 +15,10 @@ MARKUP = [
 
 @pytest.fixture(scope="module")
 def sample_report(sample, tmp_path_factory):
-    history = [sample.record(version=1), sample.record(version=2, metrics={}, promoted=False)]
+    history = [
+        sample.record(version=1),
+        sample.record(version=2, metrics=dict.fromkeys(METRICS), promoted=False),
+    ]
     return sample.report(tmp_path_factory.mktemp("report"), sample.record(version=3), history)
 
 
@@ -30,7 +37,8 @@ def test_search_slider_and_sorting(open_report, sample_report):
         page.fill("#relevance", lambda_)
         return page.locator("#label-topics .word").all_inner_texts()
 
-    assert words_at("0") != (frequent := words_at("1"))
+    frequent = words_at("1")
+    assert words_at("0") != frequent
     page.fill("#label-search", frequent[0])
     assert wanted in page.locator("#label-list button span").all_inner_texts()
     page.fill("#label-search", "qqqq")
@@ -38,7 +46,7 @@ def test_search_slider_and_sorting(open_report, sample_report):
 
     def sizes_after_a_click():
         page.click("th[data-key=train] button")
-        return [int(cell) for cell in page.locator("#label-table td:nth-child(2)").all_inner_texts()]
+        return [int(cell) for cell in page.locator("#label-table td:nth-child(3)").all_inner_texts()]
 
     assert sizes_after_a_click() == per_label["train_documents"].to_list()
     assert sizes_after_a_click() == per_label["train_documents"].to_list()[::-1]
@@ -47,9 +55,39 @@ def test_search_slider_and_sorting(open_report, sample_report):
     assert per_label["label"][0] in page.inner_text("#label-name")
 
 
-def test_nothing_spills_over_a_phone(open_report, sample_report):
-    page = open_report(sample_report, width=360)
+def test_the_map_opens_a_label(open_report, sample_report):
+    page = open_report(sample_report)
+    topic = page.evaluate("report.topics[report.figures.topic_map.at(-1).topic].name")
+    page.fill("#label-search", "fishing" if topic.startswith("baking") else "baking")
+    page.locator("[data-figure=topic_map] .point").last.click(force=True, delay=200)
+    owner = topic.rpartition(" #")[0].replace("(background)", "Background topics")
+    page.wait_for_function("(owner) => byId('label-name').textContent === owner", arg=owner)
+    assert page.locator("#label-name").bounding_box()["y"] == pytest.approx(64, abs=2)
+
+
+def test_nothing_spills_or_overlaps_on_a_phone(open_report, stages_of, tmp_path):
+    rows = [
+        (
+            f"{side}-{label}-{copy}",
+            f"word{label}x word{(label + copy) % 30}x",
+            [f"a.long.name.for.{label}"],
+            side,
+        )
+        for label in range(30)
+        for copy in range(6)
+        for side in ("train", "test")
+    ]
+    page = open_report(stages_of(rows, merge_labels=False).report(tmp_path), width=360)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+    for names in ("[data-figure=confusion] .ytick text", "[data-figure=topic_map] .annotation-text"):
+        boxes = page.locator(names).evaluate_all(
+            "nodes => nodes.map(node => node.getBoundingClientRect().toJSON())"
+        )
+        assert len(boxes) >= 8
+        for a, b in combinations(boxes, 2):
+            across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+            down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
+            assert min(across, down) < 2
 
 
 def test_markup_stays_text(open_report, stages_of, themed_rows, tmp_path):
@@ -67,6 +105,7 @@ def test_markup_stays_text(open_report, stages_of, themed_rows, tmp_path):
     for label in page.locator("#label-list button").all():
         label.click()
         assert page.inner_text("#label-name") in MARKUP
+    assert page.inner_text("pre") == MARKUP[1]
     assert page.locator("img").count() == 0
     assert page.evaluate("window.ran") is None
     assert '"\'=1+1"' in (tmp_path / "per_label.csv").read_text()

@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from lablda_core.report.notebook import summary_html
-from lablda_core.tagger import Tagger
+from lablda_core import LabeledLDA
 
 LABELS = ["space", "cars", "baking"]
 
@@ -51,7 +50,7 @@ def test_findings_name_each_fault(faulty, tmp_path):
         "Too rare to learn well: 1 of 4 labels",
         "“space” is often taken for “cars”",
         "The input has 1 duplicate id",
-        "Space → space",
+        "space Space case or separators",
         "Naive Bayes",
     ]:
         assert finding in page
@@ -87,13 +86,44 @@ def test_a_report_to_share_holds_no_text_and_no_word_of_one_document(faulty, tmp
 
     report = faulty.report(tmp_path / "shared", run, report_text=False, csv=True)
     assert "rocket" in data_of(report)["words"]
+    assert pl.read_parquet(report.with_name("set_aside.parquet"))["id"].to_list() == ["row 128"]
     for file in report.parent.iterdir():
         content = (
             str(pl.read_parquet(file).rows())
             if file.suffix == ".parquet"
             else file.read_text(encoding="utf-8")
         )
-        assert not re.search(r"zq..private|tyre brake clutch", content), file.name
+        assert not re.search(r"zq..private|tyre brake clutch|swapped-|mislabelled|sample\.csv", content), (
+            file.name
+        )
+
+
+def test_a_report_to_share_hides_the_words_of_a_label_with_one_document(stages_of, themed_rows, tmp_path):
+    rows = [*themed_rows(LABELS), ("alone", "rocket oven brake", ["secret"], "train")]
+    report = stages_of(rows, min_label_docs=1).report(tmp_path, report_text=False)
+    listed = {topic["name"]: topic["words"] for topic in data_of(report)["topics"]}
+    tabled = dict(pl.read_parquet(tmp_path / "topics.parquet").select("name", "top_words").iter_rows())
+    assert listed["secret"] == tabled["secret"] == []
+    assert len(listed["space"]) == len(tabled["space"]) == 4
+
+
+@pytest.mark.parametrize("address", ["tcp://me:hunter2@node:8786", "tcp://node:8786?token=hunter2"])
+def test_addresses_lose_their_secrets(sample, tmp_path, address):
+    run = sample.record(command=f"lablda run --dask '{address}' --seed 1", settings={"dask": address})
+    report = sample.report(tmp_path, run)
+    assert "lablda run --dask 'tcp://node:8786' --seed 1" in visible(report)
+    assert "hunter2" not in report.read_text(encoding="utf-8")
+
+
+def test_a_blend_of_ready_made_tokens(stages_of, themed_rows, tmp_path):
+    rows = themed_rows(LABELS) + themed_rows(LABELS, 5, "test", seed=1)
+    stages = stages_of(
+        [(name, text.split(), *rest) for name, text, *rest in rows], scorer="blend", tokens_column="tokens"
+    )
+    report = stages.report(tmp_path)
+    assert "Metric Topic model Linear model Blend Naive Bayes" in visible(report)
+    assert any(text.strip() in visible(report) for _, text, _, side in rows if side == "test")
+    assert all(label["typical"] for label in data_of(report)["labels"])
 
 
 def test_a_version_is_shown_beside_the_one_before(sample, tmp_path):
@@ -106,13 +136,19 @@ def test_a_version_is_shown_beside_the_one_before(sample, tmp_path):
         comparison={"documents": 50, "candidate": 0.5, "current": 0.9, "clearly_worse": True},
         changes={
             "documents_added": 12, "documents_removed": 3, "labels_added": ["kites"], "labels_removed": [],
-            "top_words": [{"label": "kites", "entered": ["string"], "left": ["tail"]}],
+            "top_words": [{"label": "music", "entered": ["string"], "left": ["tail"]}],
         },
     )  # fmt: skip
     report = sample.report(tmp_path, run, [before])
     page = visible(report)
-    assert f"Version 1 {now['lrap'] - 0.25:.3f} +0.250" in page
-    for words in ("did not replace it", "Documents added 12", "kites string tail", "from version 1"):
+    assert f"Version 1: {now['lrap'] - 0.25:.3f} +0.250" in page
+    for words in (
+        "did not replace it",
+        "Documents added 12",
+        "New labels kites",
+        "music string tail",
+        "from version 1",
+    ):
         assert words in page
     assert data_of(report)["figures"]["history"]["versions"] == [1, 2]
 
@@ -148,9 +184,10 @@ def test_two_thousand_labels_fit_in_ten_megabytes(stages_of, tmp_path):
     assert report.stat().st_size < 10_000_000
 
 
-def test_notebook_summary_is_escaped(stages_of, themed_rows):
-    stages = stages_of(themed_rows(["<script>x</script>", "cars"]))
-    fragment = summary_html(Tagger.load(stages.model / "model.lablda").summary())
+def test_the_estimator_shows_an_escaped_summary_in_a_notebook(themed_rows):
+    _, texts, labels, _ = zip(*themed_rows(["<script>x</script>", "cars"]), strict=True)
+    fragment = LabeledLDA().fit(list(texts), list(labels))._repr_html_()
+    assert "2 labels, 2 topics" in fragment
     assert "&lt;script&gt;x" in fragment
     assert "<script" not in fragment
     assert "clutch" in fragment

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from lablda_core.report.layout import place
-from lablda_core.report.wording import excerpt
+from lablda_core.report.layout import families, place
+from lablda_core.report.wording import excerpt, percent
 from lablda_core.report.words import nearest, profiles, topic_words
 
 
@@ -35,6 +35,18 @@ def test_the_map_keeps_families_of_topics_together(seed):
     distances = np.linalg.norm(points[:, None] - points, axis=2) + np.eye(24)
     assert (family[distances.argmin(axis=1)] == family).all()
     assert distances.min() > 0.02
+    colours = families(points)
+    assert all(len(set(family[colours == colour])) == 1 for colour in colours)
+
+
+def test_percentages_never_round_to_none_or_all():
+    assert [percent(share) for share in (0, 1e-5, 0.5, 0.99999, 1)] == [
+        "0.0%",
+        "under 0.1%",
+        "50.0%",
+        "99.9%",
+        "100.0%",
+    ]
 
 
 def test_excerpts_end_between_words_if_there_are_any():
