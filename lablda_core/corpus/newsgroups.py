@@ -26,7 +26,7 @@ def fetch_newsgroups(target: Path) -> None:
         except (OSError, HTTPException):
             raise InputError(
                 "Cannot download 20 Newsgroups. Connect to the internet, or copy 20news-bydate.tar.gz here "
-                "and run: lablda run 20news-bydate.tar.gz --remove footers quotes"
+                "and run: lablda run 20news-bydate.tar.gz --remove footers,quotes"
             ) from None
         for text, group, file in zip(posts.data, posts.target, posts.filenames, strict=True):
             label = posts.target_names[group]

@@ -35,7 +35,7 @@ def test_offline_it_says_what_to_do(monkeypatch):
         raise URLError("no route")
 
     monkeypatch.setattr("sklearn.datasets.fetch_20newsgroups", offline)
-    with pytest.raises(InputError, match=r"20news-bydate\.tar\.gz --remove footers quotes"):
+    with pytest.raises(InputError, match=r"20news-bydate\.tar\.gz --remove footers,quotes"):
         read_corpus("20newsgroups")
 
 
