@@ -30,7 +30,7 @@ def inline(function: Callable[..., T]) -> Callable[..., T]:
 
 def thread_count(threads: int | None) -> int:
     """`threads`, or every core that this process may use."""
-    return threads or numba.config.NUMBA_DEFAULT_NUM_THREADS
+    return threads or numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
 
 
 @cache

@@ -28,7 +28,7 @@ class Earlier:
     """A model to continue from."""
 
     tagger: Tagger
-    keep_choices: bool  # its term weight, eta and calibration still suit the corpus
+    keep_choices: bool  # it has the same labels, and its term weight, eta and calibration still suit
 
 
 def fit_tagger(
@@ -44,7 +44,7 @@ def fit_tagger(
     topic_labels = assign_topics(plan.labels, settings)
     check_memory(examples.bags, examples.labelled, topic_labels)
 
-    if earlier and earlier.keep_choices and earlier.tagger.ranker.single_label == examples.single_label:
+    if earlier and earlier.keep_choices:
         used, smoothing = earlier.tagger.settings, DEFAULT_SMOOTHING  # those settings hold eta itself
         calibrations = earlier.tagger.ranker.calibrations
     else:

@@ -72,7 +72,7 @@ class ClusterSweeper:
         self.client = client
         self.n_shares = max(len(client.nthreads()), 1)  # fixed now: the result depends on it
         self._placed: list[tuple[str, Future]] = []
-        self._left: tuple[State, list[Future], Future] | None = None
+        self._left: tuple[State, list[Future], Future | None] | None = None
 
     def __call__(self, corpus: Corpus, state: State, priors: Priors, seed: int, sweeps: range) -> State:
         bounds = np.unique(document_groups(corpus, self.n_shares))

@@ -15,7 +15,7 @@ from lablda_core.model.topics import Topics
 from lablda_core.model.word_rows import WordRows, add_row, dot_row, word_rows
 from lablda_core.settings import ModelSettings
 
-_STEPS = 5  # the large prior makes each step shrink the error several times over
+STEPS = 5  # the large prior makes each step shrink the error several times over
 
 
 class Phi(NamedTuple):
@@ -92,7 +92,7 @@ def _fixed_point(documents: Documents, phi: Phi, prior: np.ndarray, shares: np.n
     for document in range(len(shares)):
         entries, share = range(starts[document], starts[document + 1]), shares[document]
         weight = weights[starts[document] : starts[document + 1]].sum()
-        for _ in range(_STEPS if weight > 0 else 0):
+        for _ in range(STEPS if weight > 0 else 0):
             sums = floats(0)
             for lane in range(0, width, LANES):
                 store(scaled, lane, (load(share, lane) + load(prior, lane)) * load(scale, lane))

@@ -5,14 +5,19 @@ Indices are not checked.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic as numba_intrinsic
+from numba.extending import models, overload, register_model
 
 LANES = 16
+
+# numba supplies the first argument of each, which its type hints do not say.
+intrinsic: Callable[[Any], Callable[..., Any]] = numba_intrinsic
 
 _INT = ir.IntType(32)
 

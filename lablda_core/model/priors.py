@@ -3,6 +3,7 @@
 import numpy as np
 
 from lablda_core.errors import InputError
+from lablda_core.model.allowed import BACKGROUND
 from lablda_core.settings import ModelSettings
 
 DEFAULT_SMOOTHING = 0.3
@@ -10,14 +11,16 @@ _SMALLEST = 1e-6
 
 
 def alpha_for(settings: ModelSettings, topic_labels: np.ndarray, document_weight: float) -> np.ndarray:
-    """One value a topic.
+    """One value a topic. The defaults are multiples of the mean document's weight.
 
-    In Labeled LDA each of a document's labels does apply, so the default is large, and none is starved.
-    In PLDA it is small, so that a document picks among a label's topics and they grow apart.
+    Each of a document's labels does apply, so their topics get a large prior, and none is starved. PLDA's is
+    smaller, to let a label's topics grow apart. The background's is small, or it takes the labels' own words.
     """
+    if settings.alpha:
+        return _vector("alpha", settings.alpha, len(topic_labels), "topic")
     is_labeled_lda = len(topic_labels) == topic_labels.max() + 1
-    default = document_weight * (1 if is_labeled_lda else 0.01)
-    return _vector("alpha", settings.alpha or max(default, _SMALLEST), len(topic_labels), "topic")
+    multiples = np.where(topic_labels == BACKGROUND, 0.03, 1 if is_labeled_lda else 0.3)
+    return np.maximum(multiples * document_weight, _SMALLEST)
 
 
 def eta_for(

@@ -87,3 +87,19 @@ def _multiply(
         sums = product[document]
         for entry in range(starts[document], starts[document + 1]):
             add_row(rows, words[entry], values[entry], sums)
+
+
+def multiply_dense(documents: np.ndarray, rows: WordRows) -> np.ndarray:
+    """As `multiply`, from an array that is mostly 0. Unlike BLAS, it rounds a row alike in any batch."""
+    product = np.zeros((len(documents), padded(rows.n_columns)), np.float32)
+    _multiply_dense(np.ascontiguousarray(documents), rows, product)
+    return product[:, : rows.n_columns]
+
+
+@kernel
+def _multiply_dense(documents: np.ndarray, rows: WordRows, product: np.ndarray) -> None:
+    for document in range(len(product)):
+        sums = product[document]
+        for word in range(documents.shape[1]):
+            if documents[document, word]:
+                add_row(rows, word, documents[document, word], sums)

@@ -14,7 +14,7 @@ from scipy import sparse
 from lablda_core.compiled import in_threads
 from lablda_core.model.inference import Inference
 from lablda_core.model.topics import Topics
-from lablda_core.model.word_rows import WordRows, multiply, word_rows
+from lablda_core.model.word_rows import WordRows, multiply, multiply_dense, word_rows
 from lablda_core.scoring.linear import LinearSVM
 from lablda_core.settings import ModelSettings
 from lablda_core.text.bags import with_values
@@ -136,7 +136,7 @@ class Evidence:
         """How often the label stands beside the document's leading labels (after Rubin et al. 2012)."""
         leading = np.square(self.relative_share) * (self.relative_share > 0.2)
         leading /= leading.sum(axis=1, keepdims=True) + _TINY
-        return multiply(sparse.csr_array(leading), self.witnesses.companions)
+        return multiply_dense(leading, self.witnesses.companions)
 
     @property
     def log_company(self) -> np.ndarray:

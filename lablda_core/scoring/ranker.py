@@ -1,6 +1,6 @@
 """A trained model that scores and chooses labels, in numbers alone: word counts in, label scores out."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,7 +8,7 @@ from scipy import sparse
 
 from lablda_core.archive import Members, sparse_from_members, sparse_to_members
 from lablda_core.model.topics import Topics
-from lablda_core.scoring.calibration import UNFITTED, Calibration, choose
+from lablda_core.scoring.calibration import Calibration, choose
 from lablda_core.scoring.evidence import Evidence, Witnesses
 from lablda_core.scoring.linear import LinearSVM
 from lablda_core.settings import ModelSettings
@@ -23,7 +23,7 @@ class Ranker:
     @property
     def is_calibrated(self) -> bool:
         """Whether there was validation data to learn the scores from."""
-        return self.calibrations["topics"] != UNFITTED["topics"]
+        return self.calibrations["topics"].corrections.size > 0
 
     def scores(self, evidence: Evidence, scorer: str | None = None) -> np.ndarray:
         """Documents x labels; 0 for a document with no known words."""
@@ -51,9 +51,7 @@ class Ranker:
         return {
             "settings": witnesses.settings.model_dump(),
             "single_label": self.single_label,
-            "calibrations": {
-                scorer: asdict(calibration) for scorer, calibration in self.calibrations.items()
-            },
+            "calibrations/": {f"{scorer}/": each.to_members() for scorer, each in self.calibrations.items()},
             "topics/": witnesses.topics.to_members(),
             "together/": sparse_to_members(witnesses.together),
             "linear/": witnesses.linear.to_members() if witnesses.linear else {},
@@ -67,5 +65,7 @@ class Ranker:
             LinearSVM.from_members(members["linear/"]) if "linear/" in members else None,
             ModelSettings(**members["settings"]),
         )
-        calibrations = {scorer: Calibration(**values) for scorer, values in members["calibrations"].items()}
+        calibrations = {
+            folder[:-1]: Calibration.from_members(each) for folder, each in members["calibrations/"].items()
+        }
         return cls(witnesses, calibrations, members["single_label"])

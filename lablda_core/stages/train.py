@@ -52,12 +52,17 @@ def train(
     examples, trained = training_examples(prepared, plan, settings)
     recipe = settings.model_dump(mode="json") | WordCounts(prepared).about["settings"]
     earlier, chosen_on = None, trained
-    if previous and (before := read_json(previous / "training.json"))["recipe"] == recipe:
+    if previous and read_json(previous / "training.json")["recipe"] == recipe:
         old = read_table(previous / "trained.parquet")
         if _overlap(old.filter("trained")["fingerprint"], trained) >= _ENOUGH_TO_CONTINUE:
-            choosers = old.filter("chosen_on")["fingerprint"]
-            keep = before["validated"] and _overlap(choosers, trained) >= _ENOUGH_TO_KEEP_CHOICES
-            earlier, chosen_on = Earlier(Tagger.load(previous / MODEL), keep), choosers if keep else trained
+            before, choosers = Tagger.load(previous / MODEL), old.filter("chosen_on")["fingerprint"]
+            same_task = (before.labels, before.ranker.single_label) == (plan.labels, examples.single_label)
+            keep = (
+                same_task
+                and before.ranker.is_calibrated
+                and _overlap(choosers, trained) >= _ENOUGH_TO_KEEP_CHOICES
+            )
+            earlier, chosen_on = Earlier(before, keep), choosers if keep else trained
 
     runtime = Runtime(threads, progress, checkpoints and checkpoints / "sampler.zip")
     if client:
@@ -72,12 +77,8 @@ def train(
         trained=pl.col("fingerprint").is_in(trained.implode()),
         chosen_on=pl.col("fingerprint").is_in(chosen_on.implode()),
     ).write_parquet(out / "trained.parquet")
-    facts = {
-        "continued": bool(earlier),
-        "sweeps": tagger.topics.trace[-1][0],
-        "validated": tagger.ranker.is_calibrated,
-    }
-    write_json(out / "training.json", facts | {"recipe": recipe})
+    facts = {"continued": bool(earlier), "sweeps": tagger.topics.trace[-1][0], "recipe": recipe}
+    write_json(out / "training.json", facts)
 
 
 def training_examples(
