@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import cached_property, partial
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -25,11 +26,13 @@ def _piece(call: Callable[[], Any]) -> Any:
 
 
 class Cluster:
-    def __init__(self, address: str, workers: int | None, exit_stack: ExitStack) -> None:
+    def __init__(self, address: str, workers: int | None, shared: Path, exit_stack: ExitStack) -> None:
+        """`shared` is a folder that the workers must see. `workers` is how many a local cluster gets."""
         if not find_spec("prefect_dask"):
             raise InputError("--dask needs the dask extra: pip install 'lablda[dask]'.")
         self._address = address
         self._workers = workers or os.cpu_count()
+        self._shared = shared
         self._exit_stack = exit_stack
 
     @cached_property
@@ -55,6 +58,11 @@ class Cluster:
             client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot use the Dask cluster {self._address!r}: {error}.") from None
+        if not all(client.run(os.path.isdir, self._shared).values()):
+            raise InputError(
+                f"The Dask workers cannot see {self._shared}: "
+                "put the workspace and the source on storage that they all mount at the same path."
+            )
         return client
 
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:

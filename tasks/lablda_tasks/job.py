@@ -60,7 +60,7 @@ def open_job(purpose: str, source: str | None, settings: Settings) -> Iterator[J
         job.store.sync()
         stack.callback(trim_cache, job.workspace.cache, {job.owner: settings.keep_cached})
         if settings.dask:
-            job.cluster = Cluster(settings.dask, settings.threads, stack)
+            job.cluster = Cluster(settings.dask, settings.threads, job.workspace.cache, stack)
         yield job
 
 

@@ -101,7 +101,7 @@ def _reached(module: Path, definition: str | None = None) -> tuple[str, set[str]
     while waiting:
         name = waiting.pop()
         used.add(name)
-        waiting |= set(re.findall(r"\w+", sources[name])) & sources.keys() - used
+        waiting |= _globals_in(sources[name]) & sources.keys() - used
     reached = "\n".join(sources[name] for name in sorted(used))
     return digest(reached), _imports(reached)
 
@@ -124,6 +124,17 @@ def _definitions(module: Path) -> dict[str, str]:
                 elif isinstance(node, ast.alias):
                     sources[node.asname or node.name] += f"{ast.unparse(statement)}\n"
     return dict(sources)
+
+
+@cache
+def _globals_in(source: str) -> set[str]:
+    """The names that `source` mentions, less a function's own parameters."""
+    found: set[str] = set()
+    for statement in ast.parse(source).body:
+        own = statement.args.args if isinstance(statement, ast.FunctionDef) else []
+        names = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
+        found |= names - {parameter.arg for parameter in own}
+    return found
 
 
 def _imports(source: str) -> set[str]:

@@ -48,7 +48,7 @@ class Corpus:
     def of(cls, ingested: Ingested, sides: Sealed, tokens: list[Sealed], words: Sealed) -> "Corpus":
         shards = ingested.shards
         prepared = Prepared([s.path for s in shards], [t.path for t in tokens], sides.path, words.path)
-        digests = [each.digest for each in [*shards, *tokens]]
+        digests = [shard.digest for shard in shards] + [folder.digest for folder in tokens]
         return cls(ingested.inputs, prepared, digest(digests, sides.digest, words.digest))
 
 

@@ -74,7 +74,9 @@ def report(job: Job, candidate: Candidate, record: Record) -> Sealed:
         job.cache.builds += 1
         history = [version.record for version in job.store.versions() if version.number < record["version"]]
         made = (candidate.model.folder.path, candidate.inferred.path, candidate.evaluated.path)
-        write_report(candidate.corpus.prepared, *made, record, history, settings, out)
+        # The report's own settings may have changed since the version was made.
+        shown = record | {"command": command_line(public_source(job.source), job.settings)}
+        write_report(candidate.corpus.prepared, *made, shown, history, settings, out)
 
     job.store.create()
     return open_sealed(folder, key) or build_sealed(folder, key, fill, durable=True)

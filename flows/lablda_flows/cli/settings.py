@@ -41,11 +41,14 @@ def read_settings(options: argparse.Namespace) -> Settings:
     return Settings.parse(**((_read_config(config) if config else {}) | flags))
 
 
-def help_text(field: FieldInfo) -> str:
+def choices(field: FieldInfo) -> list[str]:
+    return [choice for choice in _kinds(field.annotation) if isinstance(choice, str)]
+
+
+def _help_text(field: FieldInfo) -> str:
     text = " ".join((field.description or "").split())
-    choices = [choice for choice in _kinds(field.annotation) if isinstance(choice, str)]
-    if choices:
-        text += f" One of: {', '.join(choices)}."
+    if names := choices(field):
+        text += f" One of: {', '.join(names)}."
     if field.default not in (None, ()):
         shown = {"True": "on", "False": "off"}.get(str(field.default), field.default)
         text += f" Default: {shown}."
@@ -60,7 +63,7 @@ def _add_flag(parser: Any, name: str) -> None:
         # A list is one word with commas, or the flag repeated. Either way it cannot swallow SOURCE.
         metavar = next((text for kind, text in _METAVARS.items() if kind in kinds), "NAME")
         how = {"action": "append" if kinds & {tuple, dict} else "store", "metavar": metavar}
-    parser.add_argument(flag(name), default=argparse.SUPPRESS, help=help_text(field), **how)
+    parser.add_argument(flag(name), default=argparse.SUPPRESS, help=_help_text(field), **how)
 
 
 def _kinds(annotation: Any) -> Iterator[Any]:
@@ -78,6 +81,9 @@ def _value(name: str, raw: Any) -> Any:
     """What the flag's words stand for. The models convert and check the rest."""
     if not isinstance(raw, list):
         return raw
+    if not raw:  # Before Python 3.13, argparse turns the value of --flag=-- into an empty list.
+        return "--"
+    raw = [word if isinstance(word, str) else "--" for word in raw]
     kinds = set(_kinds(Settings.model_fields[name].annotation))
     if dict in kinds:
         return _number_or_table(name, raw)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from lablda_core.errors import LabldaError
 from lablda_flows.server.embedded import EmbeddedServer
@@ -93,7 +94,7 @@ def _server_faults() -> Iterator[None]:
 def _connected_to(server: EmbeddedServer) -> Iterator[None]:
     from prefect import settings
 
-    updates = {
+    updates: dict[Any, Any] = {
         settings.PREFECT_HOME: server.home,
         settings.PREFECT_API_URL: f"{server.address()}/api",
         settings.PREFECT_API_AUTH_STRING: server.password(),

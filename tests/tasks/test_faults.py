@@ -1,0 +1,32 @@
+import errno
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from lablda_core.errors import InputError, LabldaError, TransientError
+from lablda_tasks.display import say_error
+from lablda_tasks.faults import is_passing, plain_faults
+
+
+def test_only_passing_faults_are_retried():
+    passing = [TransientError(), ConnectionResetError(), OSError(errno.EIO, "")]
+    lasting = [InputError(), OSError(errno.ENOSPC, ""), PermissionError(errno.EACCES, ""), KeyError()]
+    assert all(map(is_passing, passing)) and not any(map(is_passing, lasting))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("write", [pl.DataFrame.write_parquet, pl.DataFrame.write_csv])
+def test_a_full_disk_is_named_whatever_polars_calls_it(write):
+    with pytest.raises(LabldaError, match="No space left on device"), plain_faults():
+        write(pl.DataFrame({"number": range(10_000)}), "/dev/full")
+
+
+def test_a_bug_is_not_disguised():
+    with pytest.raises(ZeroDivisionError), plain_faults():
+        raise ZeroDivisionError
+
+
+def test_an_error_is_one_line_that_cannot_steer_the_terminal(capsys):
+    say_error("no label \x1b[2J\nhere")
+    assert capsys.readouterr().err == "lablda: no label \\x1b[2J here\n"
