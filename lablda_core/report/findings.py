@@ -14,7 +14,6 @@ from lablda_core.report.wording import excerpt, percent, plural
 RARE_BELOW = 10  # training documents
 FEW_TEST_DOCUMENTS = 200
 LEADING_WORDS = 5
-LEVEL_WITHIN = 0.005  # of LRAP
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def _against_current(results: Results) -> Finding | None:
         return Finding(
             "warning", "This model is clearly worse than the current one, and did not replace it", detail
         )
-    if comparison["candidate"] > comparison["current"] + LEVEL_WITHIN:
+    if comparison["candidate"] > comparison["current"] + _noise(comparison["documents"]):
         return Finding("good", "This model is ahead of the one it replaced", detail)
     return Finding("note", "This model is not clearly worse than the one it replaced", detail)
 
@@ -74,10 +73,11 @@ def _baseline(results: Results) -> Finding | None:
     if own is None or baseline is None:
         return None
     detail = f"Its LRAP is {own:.3f} against {baseline:.3f} for naive Bayes on the same words."
-    if own > baseline + LEVEL_WITHIN:
+    noise = _noise(results.metrics["scored_documents"])
+    if own > baseline + noise:
         return Finding("good", "The model beats the baseline", detail)
     attempt = "--scorer blend" if results.metrics["scorer"] == "topics" else ""
-    if own < baseline - LEVEL_WITHIN:
+    if own < baseline - noise:
         return Finding("warning", "The model trails the baseline", detail, attempt)
     return Finding("note", "The model is level with the baseline", detail, attempt)
 
@@ -208,6 +208,11 @@ def _idle_rules(results: Results) -> Finding | None:
     return Finding(
         "note", f"The label rules name {plural(len(unmatched), 'tag')} that training never met", detail
     )
+
+
+def _noise(documents: int) -> float:
+    """Roughly the gap in LRAP that chance alone opens between two models on so many documents."""
+    return max(0.005, 0.3 / math.sqrt(documents))
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from lablda_core.tagger import Tagger
 
 LONGEST_TEXT = 6000  # characters read from a document; the page shows fewer
+EXPLAINED_AT_ONCE = 1000
 MIN_SHARED_DOCUMENTS = 3  # a word in fewer documents may give one of them away
 
 
@@ -121,20 +122,27 @@ class Results:
             return documents.with_columns(text=pl.lit(""))
         wanted = documents.group_by("shard").agg("row").iter_rows()
         texts = pl.concat(
-            _openings(self.shards[shard], rows).with_columns(shard=shard) for shard, rows in wanted
+            (_openings(self.shards[shard], rows).with_columns(shard=shard) for shard, rows in wanted),
+            how="diagonal",
         )
+        if "tokens" in texts and texts["tokens"].has_nulls():  # Only some files came with their tokens.
+            texts = texts.drop("tokens")
         texts = texts.cast(documents.select("shard", "row").schema)
         return documents.join(texts, on=["shard", "row"], how="left", maintain_order="left")
 
     def explain(self, documents: pl.DataFrame, words: bool = False) -> pl.DataFrame:
         """The passages of `documents`, each with its document's `place`, because ids may repeat."""
         frame = documents.select(pl.col("^(text|tokens|labels)$"), id=pl.int_range(pl.len()))
-        return self.tagger.explain(frame, words).rename({"id": "place"})
+        batches = frame.iter_slices(EXPLAINED_AT_ONCE) if len(frame) else [frame]
+        return pl.concat(self.tagger.explain(batch, words) for batch in batches).rename({"id": "place"})
 
 
 def _openings(shard: Path, rows: list[int]) -> pl.DataFrame:
     scan = pl.scan_parquet(shard, glob=False, row_index_name="row").filter(pl.col("row").is_in(rows))
-    if "tokens" not in scan.collect_schema():
-        return scan.select("row", pl.col("text").str.head(LONGEST_TEXT)).collect()
-    tokens = pl.col("tokens").list.head(LONGEST_TEXT // 6)
-    return scan.select("row", tokens, text=tokens.list.join(" ")).collect()
+    if "tokens" in scan.collect_schema():
+        tokens = pl.col("tokens").list.head(LONGEST_TEXT // 6)
+        openings = scan.select("row", tokens, text=tokens.list.join(" ")).collect()
+    else:
+        openings = scan.select("row", pl.col("text").str.head(LONGEST_TEXT)).collect()
+    # A copy, because these few strings are views that would keep the whole shard in memory.
+    return pl.DataFrame(openings.to_dict(as_series=False), schema=openings.schema)

@@ -19,10 +19,10 @@ def typical_documents(results: Results) -> dict[str, list[tuple[str, str]]]:
     labels = len(results.tagger.labels)
     allowance = QUOTE_BUDGET // labels
     each = int(np.clip(allowance // 220, 1, 3))
-    most_bytes = max(allowance // 3, min(allowance, 220))
+    most_bytes = np.clip(allowance // 3, min(allowance, 220), 400)
     candidates = _surest(results, each, int(np.clip(MOST_CANDIDATES // labels, each, 4 * each)))
     quotes = (
-        _richest_first(results, candidates)
+        _richest_first(results, results.with_text(candidates))
         .filter(pl.struct("label", pl.col("quote").str.head(25)).is_first_distinct())
         .group_by("label", maintain_order=True)
         .head(each)
@@ -60,8 +60,8 @@ def _surest(results: Results, least: int, most: int) -> pl.DataFrame:
     return results.judged[best["document"]].with_columns(best["label"])
 
 
-def _richest_first(results: Results, candidates: pl.DataFrame) -> pl.DataFrame:
-    documents = results.with_text(candidates).with_columns(place=pl.int_range(pl.len()), labels="true_labels")
+def _richest_first(results: Results, documents: pl.DataFrame) -> pl.DataFrame:
+    documents = documents.with_columns(place=pl.int_range(pl.len()), labels="true_labels")
     passages = results.explain(documents).select("place", "label", passage="text")
     sentence = pl.coalesce("passage", "text").str.extract_all(SENTENCE)
     sentences = (
