@@ -4,8 +4,6 @@ import bz2
 import gzip
 import io
 import lzma
-import math
-import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -18,8 +16,12 @@ from lablda_core.errors import InputError
 
 COMPRESSED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz"}
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
-# Other single-byte encodings cannot be told from these with any certainty, so they need --encoding.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+# Other Latin encodings are left out: they are often mistaken for Windows-1252, and it for them.
+_ENCODINGS = [
+    "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874",
+    "gb18030", "big5", "cp932", "cp949",
+]  # fmt: skip
+_SAMPLE_BYTES = 4096
 _BLOCK_BYTES = 1 << 20
 
 
@@ -87,32 +89,16 @@ def find_encoding(path: Path, named: str | None) -> Encoding:
 
 
 def _detect(path: Path) -> str:
-    """Ask charset-normalizer about the first block that is not plain ASCII."""
+    """Ask chardet, from where the file stops being plain ASCII."""
     with open_bytes(path) as stream:
-        block = next((b for b in iter(lambda: stream.read(_BLOCK_BYTES), b"") if not b.isascii()), None)
-    if block is None:
-        return "utf_8"
-    if len(block) == _BLOCK_BYTES:  # end the sample between two characters
-        block = block[: next((end for end in range(len(block), 0, -2) if block[end - 1] <= 0x20), None)]
+        blocks = iter(lambda: stream.read(_SAMPLE_BYTES), b"")
+        sample = next((block for block in blocks if not block.isascii()), b"") + next(blocks, b"")
+    if not sample:
+        return "utf-8"
 
-    import charset_normalizer
+    import chardet
 
-    # The library's own ranking now and then puts Windows-1252 above valid UTF-8, so ours is used.
-    matches = charset_normalizer.from_bytes(
-        block, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    encoding = min((name for match in matches for name in match.could_be_from_charset), key=_ENCODINGS.index)
-    return encoding if encoding.startswith("utf") else _unless_garbled(encoding, block)
-
-
-def _unless_garbled(encoding: str, block: bytes) -> str:
-    """Any bytes pass for Windows-1252, also UTF-8 with a flaw, and those of another script."""
-    as_utf8 = block.decode(errors="replace")
-    if len(re.findall(r"[^\x00-\x7f\ufffd]", as_utf8)) > 2 * as_utf8.count("\ufffd"):
-        return "utf_8"
-    if 4 * len(re.findall(rb"[\x80-\xff]{4}", block)) > len(block) / 10:
-        raise InputError("it is not UTF-8, UTF-16 or Windows-1252 text. Name its encoding with --encoding.")
-    return encoding
+    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def read_lines(path: Path, encoding: Encoding) -> Iterator[str]:

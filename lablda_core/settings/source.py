@@ -45,7 +45,7 @@ class SourceSettings(Group):
     sheet: str | None = None
     """The Excel sheet to read (default: the one with a text column)."""
     encoding: str | None = None
-    """Encoding of text files, such as cp1251 (default: UTF-8, UTF-16 or Windows-1252, as found)."""
+    """Encoding of text files, such as cp1250 (default: found from the file)."""
     remove: Annotated[tuple[PostPart, ...] | None, BeforeValidator(_one_or_several)] = None
     """Parts of news posts and mail to cut (default: footers and quotes for 20newsgroups, else none)."""
 

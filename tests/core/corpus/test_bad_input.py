@@ -65,7 +65,6 @@ BAD_FILES = [
     ("login.csv", b"<!DOCTYPE html><html>Sign in</html>", "web page"),
     ("paper.pdf", b"%PDF-1.7 ...", "not a text file"),
     ("noise.csv", bytes(range(128)) * 4, "not a text file"),
-    ("russian.csv", "text\nПривет, как дела\n".encode("cp1251"), "--encoding"),
     ("turned.tsv", b"a fine film it was\t1\na poor film it was\t0\n", "--headerless"),
 ]
 

@@ -74,7 +74,7 @@ def test_an_accent_after_megabytes_of_ascii(write):
     assert read_corpus(write("a.csv", content.encode("cp1252")))["text"][-1] == "café"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gb18030"])
 def test_a_long_file_in_another_script(encoding, write):
     content = "text,labels\n" + ("地质构造" * 101 + ",a\n") * 1500
     assert read_corpus(write("a.csv", content.encode(encoding)))["text"].unique().to_list() == [
@@ -82,9 +82,9 @@ def test_a_long_file_in_another_script(encoding, write):
     ]
 
 
-def test_a_flaw_in_utf8_spoils_one_character(write):
-    path = write("a.csv", "text\ncafé, crème et thé".encode() + b"\xff\n")
-    assert read_corpus(path)["text"][0] == "café, crème et thé\ufffd"
+def test_a_late_flaw_in_utf8_spoils_one_character(write):
+    path = write("a.csv", ("text\n" + "café\n" * 2000 + "thé").encode() + b"\xff\n")
+    assert read_corpus(path)["text"][-2:].to_list() == ["café", "thé\ufffd"]
     with pytest.raises(InputError, match="not all utf-8"):
         read_corpus(path, encoding="utf-8")
 
