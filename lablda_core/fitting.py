@@ -1,6 +1,6 @@
 """Fit a whole model. The flow and the estimator both come through here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from lablda_core.scoring.ranker import Ranker
 from lablda_core.scoring.validation import choose_on_validation
 from lablda_core.settings import ModelSettings
 from lablda_core.tagger import Tagger
+from lablda_core.text.tokeniser import tokenise
 from lablda_core.text.vocabulary import Vocabulary, places_in
 
 WARM_SWEEPS = 0.25  # of n_sweeps
@@ -41,6 +42,8 @@ def fit_tagger(
 ) -> Tagger:
     """Choose what the settings leave open on validation data, then train on all the documents."""
     examples = _usable(examples, settings)
+    if settings.scorer == "blend":
+        examples = replace(examples, names=_name_words(plan.labels, vocabulary))
     topic_labels = assign_topics(plan.labels, settings)
     check_memory(examples.bags, examples.labelled, topic_labels)
 
@@ -71,6 +74,12 @@ def _usable(examples: Examples, settings: ModelSettings) -> Examples:
     if not (has_words & has_labels).any():
         raise InputError("No training document has both a label and a word that the vocabulary keeps.")
     return examples.take(np.flatnonzero(has_words & (has_labels | settings.train_unlabelled)))
+
+
+def _name_words(labels: list[str], vocabulary: Vocabulary) -> sparse.csr_array:
+    # Labels such as 7 are codes, and say nothing of the word 7, or of a matrix's seventh column.
+    names = pl.Series(labels).str.replace(r"^\d+$", "")
+    return vocabulary.encode(tokenise(names, vocabulary.token_settings))
 
 
 def _renumbered(

@@ -10,9 +10,11 @@ import numpy as np
 
 from lablda_core.compiled import kernel
 
-_SWITCH_IN_SENTENCE = 0.001
+_SWITCH_IN_SENTENCE = 0.003
 _SWITCH_BETWEEN_SENTENCES = 0.1
-_OWN_PART = 0.5  # of a label's words; the rest are the corpus's at large
+_BALANCE, _BALANCE_ROUNDS = 0.17, 3
+_FAR_SURER = 1.5
+_OWN_PART = 0.55  # of a label's words; the rest are the corpus's at large
 _OWN_COUNTS_KEPT = 0.02  # so that a label whose only document this is still has something to go on
 
 
@@ -49,7 +51,7 @@ def credit_tokens(text: Text, model: LabelWords, credit: Credit, first: int, las
         labels = text.labels[text.label_starts[document] : text.label_starts[document + 1]]
         if stop > start and len(labels):
             lifts = _lifts(text.words[start:stop], text.own_weights[start:stop], labels, model)
-            posterior = _forward_backward(lifts, text.opens_sentence[start:stop])
+            posterior = _balanced(lifts, text.words[start:stop], text.opens_sentence[start:stop])
             for token, state in enumerate(_assign(posterior, lifts)):
                 credit.labels[start + token] = labels[state]
                 credit.shares[start + token] = posterior[token, state]
@@ -87,6 +89,29 @@ def _lifts(words: np.ndarray, own_weights: np.ndarray, labels: np.ndarray, model
 
 
 @kernel
+def _balanced(lifts: np.ndarray, words: np.ndarray, opens_sentence: np.ndarray) -> np.ndarray:
+    """The posterior, with a head start on each word for labels that got less than an even part of the text.
+
+    Every label of a document applies. Without this, a strong label takes a weak one's passage as well.
+    """
+    n_tokens, n_states = lifts.shape
+    posterior, tilted, head_starts = (
+        _forward_backward(lifts, opens_sentence),
+        lifts.copy(),
+        np.zeros(n_states),
+    )
+    for _ in range(_BALANCE_ROUNDS if n_states > 1 else 0):
+        for state in range(n_states):
+            part = posterior[:, state].mean() * n_states
+            head_starts[state] = (head_starts[state] + _BALANCE * np.log(1.1 / (part + 0.1))) / 2
+            odds = np.exp(head_starts[state])
+            for token in range(n_tokens):
+                tilted[token, state] = lifts[token, state] * (odds if words[token] >= 0 else 1.0)
+        posterior = _forward_backward(tilted, opens_sentence)
+    return posterior
+
+
+@kernel
 def _forward_backward(lifts: np.ndarray, opens_sentence: np.ndarray) -> np.ndarray:
     """Tokens x labels: the posterior. A switch goes to any label alike, so a step is linear in the labels."""
     n_tokens, n_states = lifts.shape
@@ -111,7 +136,9 @@ def _forward_backward(lifts: np.ndarray, opens_sentence: np.ndarray) -> np.ndarr
 
 @kernel
 def _assign(posterior: np.ndarray, lifts: np.ndarray) -> np.ndarray:
-    """Each token's likeliest label; and a label that wins no token takes the stretch that favours it most."""
+    """Each token's likeliest label. But a label may rest on a few words amid another's passage, which the
+    chain passes over: if it won no token, or none nearly as telling as those, it takes their stretch.
+    """
     n_tokens, n_states = posterior.shape
     states = np.empty(n_tokens, np.int64)
     surest = np.full(n_states, -1)
@@ -124,21 +151,26 @@ def _assign(posterior: np.ndarray, lifts: np.ndarray) -> np.ndarray:
         if token >= 0:
             held[token] = True
 
-    for state in range(n_states):
-        if surest[state] < 0:
-            best, best_start, best_stop, gain, start = -np.inf, 0, 0, 0.0, 0
-            for token in range(n_tokens):
-                if gain <= 0 or held[token]:
-                    gain, start = 0.0, token
-                if not held[token]:
-                    # Half its rival's lift: a word that says nothing for either must not win.
-                    gain += (
-                        np.log(lifts[token, state])
-                        - 0.5 * np.log(max(lifts[token, states[token]], 1.0))
-                        - 0.1
-                    )
-                    if gain > best:
-                        best, best_start, best_stop = gain, start, token + 1
-            for token in range(best_start, best_stop):
+    for state in range(n_states if n_states > 1 else 0):
+        start, stop = _best_stretch(lifts, states, held, state)
+        if stop > start and (
+            surest[state] < 0 or lifts[start:stop, state].max() > _FAR_SURER * lifts[surest[state], state]
+        ):
+            for token in range(start, stop):
                 states[token], held[token] = state, True
     return states
+
+
+@kernel
+def _best_stretch(lifts: np.ndarray, states: np.ndarray, held: np.ndarray, state: int) -> tuple[int, int]:
+    """The run of free tokens that favours `state` most over the labels that they have."""
+    best, best_start, best_stop, gain, start = -np.inf, 0, 0, 0.0, 0
+    for token in range(len(states)):
+        if gain <= 0 or held[token]:
+            gain, start = 0.0, token
+        if not held[token]:
+            # Half its rival's lift: a word that says nothing for either must not win.
+            gain += np.log(lifts[token, state]) - 0.5 * np.log(max(lifts[token, states[token]], 1.0)) - 0.1
+            if gain > best:
+                best, best_start, best_stop = gain, start, token + 1
+    return best_start, best_stop

@@ -9,6 +9,7 @@ from lablda_core.attribution.gaps import read_gaps
 from lablda_core.compiled import over_rows
 from lablda_core.model.topics import Topics
 from lablda_core.text.bags import count_words
+from lablda_core.text.markup import blank_tags
 from lablda_core.text.tokeniser import tokenise_with_spans
 from lablda_core.text.vocabulary import Vocabulary
 
@@ -38,6 +39,8 @@ def credit_words(
 ) -> pl.DataFrame:
     """One row a token of each document that has labels and known words. `documents` is `texts`, or its tokens."""
     tokens, starts, ends = tokenise_with_spans(documents, vocabulary.token_settings)
+    if vocabulary.token_settings.strip_html and not tokens.ready_made:
+        texts = texts.map_elements(blank_tags, return_dtype=pl.String)
     opens_sentence, wide_starts, wide_ends = read_gaps(texts, tokens.offsets, starts, ends)
     words = vocabulary.sequence(tokens)
     rows = np.repeat(np.arange(len(tokens), dtype=np.int32), np.diff(tokens.offsets))
@@ -88,7 +91,7 @@ def to_passages(tokens: pl.DataFrame, texts: pl.Series, with_words: bool) -> pl.
         tokens.with_columns(sentence=sentence)
         .with_columns(part=part.over("sentence"))
         .group_by("sentence", "part", maintain_order=True)
-        .agg(pl.first("row", "label", "passage"), **span, strength=pl.col("evidence").clip(0).sum())
+        .agg(pl.first("row", "label", "passage"), **span, strength=(pl.col("evidence").clip(0) ** 2).sum())
         .sort("strength", descending=True, maintain_order=True)
         .unique(["row", "label"], keep="first")
     )

@@ -28,6 +28,7 @@ def label_matrix(labels: pl.Series, known: list[str]) -> sparse.csr_array:
 class Examples:
     bags: sparse.csr_array  # documents x words
     labelled: sparse.csr_array  # documents x labels
+    names: sparse.csr_array | None = None  # labels x words: the words of each label's name
 
     def __len__(self) -> int:
         return int(self.bags.shape[0])
@@ -57,5 +58,13 @@ class Examples:
     def fit_linear(self, settings: ModelSettings, threads: int | None) -> LinearSVM | None:
         if settings.scorer != "blend":
             return None
-        labelled = self.take(self.with_labels)
-        return LinearSVM.fit(labelled.bags, labelled.labelled, settings.seed, threads)
+        own = self.take(self.with_labels)
+        bags, labelled = own.bags, own.labelled
+        if self.names is not None:
+            # A label's name is one more example of it, which matters to a label that has few.
+            named = np.flatnonzero(np.diff(self.names.indptr))
+            itself = sparse.eye_array(self.names.shape[0], dtype=bool, format="csr")[named]
+            bags, labelled = (
+                sparse.vstack(both, format="csr") for both in [(bags, self.names[named]), (labelled, itself)]
+            )
+        return LinearSVM.fit(bags, labelled, settings.seed, threads)

@@ -25,6 +25,11 @@ def strip_markup(text: str) -> str:
     return _MARKUP.sub(_shown, text)
 
 
+def blank_tags(text: str) -> str:
+    """`text` at its own length, with spaces over all markup but entities."""
+    return _MARKUP.sub(lambda match: match["entity"] or " " * len(match[0]), text)
+
+
 def original_places(text: str) -> np.ndarray:
     """Where in `text` each character of `strip_markup(text)` starts, and then where the last one ends."""
     widths = np.ones(len(text) + 1, np.int64)

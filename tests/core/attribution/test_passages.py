@@ -53,3 +53,8 @@ def test_passages_never_overlap_and_every_label_has_one_snippet(seed):
     assert passages["score"].is_between(0, 1).all()
     snippets = passages.drop_nulls("snippet").group_by("id").agg(pl.col("label").sort()).sort("id")
     assert snippets["label"].to_list() == documents["labels"].list.sort().to_list()
+
+
+def test_passages_do_not_reach_into_html_tags():
+    model = LabeledLDA(strip_html=True).fit(["rocket orbit", "goal match"], ["space", "football"])
+    assert model.explain(["<div class='post'><p>A rocket.</p></div>"])["text"].to_list() == ["A rocket."]
