@@ -68,7 +68,8 @@ def describe_model(summary: dict[str, Any]) -> str:
         "Labels": f"{len(summary['labels']):,}",
         "Term weight": summary["term_weight"],
         "Priors": f"alpha {summary['alpha']:.4g}, eta {summary['eta']:.4g} (means)",
-        "Log-likelihood": f"{summary['log_likelihood_per_word']:.4f} per word, after {summary['sweeps']} sweeps",
+        "Log-likelihood": f"{summary['log_likelihood_per_word']:.4f} per word",
+        "Sweeps": summary["sweeps"] or "none needed: each document has one topic",
     }
     width = min(40, max(5, *(len(topic["name"]) for topic in summary["topics"])))
     lines = [f"{name:<16}{value}" for name, value in figures.items()]
@@ -76,7 +77,8 @@ def describe_model(summary: dict[str, Any]) -> str:
     for topic in summary["topics"]:
         documents = f"{summary['labels'][topic['label']]:,}" if topic["label"] is not None else ""
         lines.append(
-            f"{topic['name']:<{width}}  {documents:>9}  {topic['size']:>11,.1f}  {' '.join(topic['top_words'])}"
+            f"{topic['name']:<{width}}  {documents:>9}  {topic['size']:>11,.1f}  "
+            + " ".join(topic["top_words"])
         )
     # Labels and tokens are users' text, and must not steer the terminal.
     return "\n".join("".join(letter if letter.isprintable() else "?" for letter in line) for line in lines)

@@ -81,7 +81,7 @@ class Tagger:
         return predictions_table(frame.select("id", has_text=HAS_TEXT), picks, self.labels)
 
     def explain(self, frame: pl.DataFrame, words: bool = False, threads: int | None = None) -> pl.DataFrame:
-        """The passages of each row, credited to its own labels if the model knows any, else to predicted ones."""
+        """Each row's passages, credited to its own labels if the model knows any, else to predicted ones."""
         from lablda_core.attribution.passages import credit_words, to_passages
 
         documents = documents_of(frame)
@@ -128,7 +128,8 @@ class Tagger:
             about = read_archive(Path(path), only="lablda.json")["lablda"]
             if about["format"] > FORMAT:
                 raise InputError(
-                    f"{path} has model format {about['format']}, and this lablda reads up to {FORMAT}; upgrade lablda."
+                    f"{path} has model format {about['format']}, and this lablda reads up to {FORMAT}; "
+                    "upgrade lablda."
                 )
             members = read_archive(Path(path))
             vocabulary, plan = (

@@ -1,7 +1,7 @@
 """Credit each token to one of its document's labels, by a sticky Markov chain over them.
 
-People stay on a subject for a while, and change it between sentences. The topic model says how well each label
-explains a word; forward-backward (Rabiner 1989) lets a word's neighbours have their say.
+People stay on a subject for a while, and change it between sentences. The topic model says how well each
+label explains a word; forward-backward (Rabiner 1989) lets a word's neighbours have their say.
 """
 
 from typing import NamedTuple
@@ -62,8 +62,8 @@ def credit_tokens(text: Text, model: LabelWords, credit: Credit, first: int, las
 def _lifts(words: np.ndarray, own_weights: np.ndarray, labels: np.ndarray, model: LabelWords) -> np.ndarray:
     """Tokens x labels: P(word | label) / P(word).
 
-    If the counts hold all of the document, it was trained on. Its own part is then taken out, or its rare words
-    would only repeat where the sampler happened to leave them.
+    If the counts hold all of the document, it was trained on. Its own part is then taken out, or its rare
+    words would only repeat where the sampler happened to leave them.
     """
     lifts, own_parts = np.zeros((len(words), len(labels))), np.zeros(len(words))
     for token, word in enumerate(words):

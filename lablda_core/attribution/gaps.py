@@ -20,7 +20,7 @@ for _kind, _characters in {
 def read_gaps(
     texts: pl.Series, offsets: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each token: whether it opens a sentence, and its span widened over the punctuation that clings to it."""
+    """For each token: whether it opens a sentence, and its span widened over clinging punctuation."""
     characters = np.frombuffer(texts.str.join("").item().encode("utf-32-le"), np.uint32)
     kinds = _KINDS.take(characters, mode="clip")
     return _read(kinds, offsets_of(texts.str.len_chars().to_numpy()), offsets, starts, ends)

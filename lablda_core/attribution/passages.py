@@ -37,7 +37,7 @@ def credit_words(
     model: LabelWords,
     threads: int | None,
 ) -> pl.DataFrame:
-    """One row a token of each document that has labels and known words. `documents` is `texts`, or its tokens."""
+    """One row a token of each document with labels and known words. `documents` may be token lists."""
     tokens, starts, ends = tokenise_with_spans(documents, vocabulary.token_settings)
     if vocabulary.token_settings.strip_html and not tokens.ready_made:
         texts = texts.map_elements(blank_tags, return_dtype=pl.String)

@@ -220,7 +220,7 @@ class LabeledLDA(ClassifierMixin, BaseEstimator):
         return self
 
     def _by_class(self, by_label: np.ndarray) -> np.ndarray:
-        """The model sorts its labels as text, where 10 comes before 9, and knows no label that never occurs."""
+        """The model sorts its labels as text, where 10 comes before 9, and lacks any that never occurs."""
         if np.array_equal(self._columns, np.arange(by_label.shape[1])):
             return by_label
         return by_label[:, self._columns] * (self._columns >= 0)

@@ -12,7 +12,7 @@ _DOCUMENTS_AT_ONCE = 64
 
 
 def completion_perplexity(topics: Topics, settings: ModelSettings, bags: sparse.csr_array) -> float | None:
-    """Infer shares from a random half of each document's tokens, and score the other (Wallach et al. 2009)."""
+    """Infer shares from a random half of each document, and score the other half (Wallach et al. 2009)."""
     seen = np.random.default_rng(0).binomial(bags.data.astype(np.int64), 0.5).astype(np.float32)
     shown, hidden = (with_values(bags, counts).copy() for counts in (seen, bags.data - seen))
     shown.eliminate_zeros()
@@ -29,7 +29,7 @@ def completion_perplexity(topics: Topics, settings: ModelSettings, bags: sparse.
 
 
 def coherences(top_words: list[np.ndarray], bags: sparse.csr_array) -> list[float | None]:
-    """Each topic's mean NPMI (Bouma 2009) over the pairs of its top words, by the documents that hold them."""
+    """Each topic's mean NPMI (Bouma 2009) over pairs of its top words, by the documents that hold them."""
     holders = with_values(bags, np.ones(bags.nnz, np.float32)).tocsc()
     present = np.zeros((max(map(len, top_words)), -(-bags.shape[0] // 64) * 64), bool)
 

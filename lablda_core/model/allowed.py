@@ -11,7 +11,7 @@ MAX_TOPICS = 65_535  # a token's place among its document's topics is stored in 
 
 
 def assign_topics(labels: list[str], settings: ModelSettings) -> np.ndarray:
-    """Each topic's label: a label's topics stand together, in the labels' order, and the background's last."""
+    """Each topic's label: a label's topics stand together, in the labels' order; the background is last."""
     wanted = settings.topics_per_label
     if isinstance(wanted, dict) and (unknown := sorted(set(wanted) - set(labels))):
         raise InputError(f"topics_per_label names {unknown[0]!r}, which is not one of the model's labels.")

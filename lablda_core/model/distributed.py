@@ -66,7 +66,7 @@ class _Share:
 
 
 class ClusterSweeper:
-    """A `Sweeper` for one corpus. If a worker dies, the round is run again from its start, to the same result."""
+    """A `Sweeper` for one corpus. If a worker dies, the round is run again, to the same result."""
 
     def __init__(self, client: Client) -> None:
         self.client = client

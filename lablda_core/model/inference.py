@@ -83,7 +83,7 @@ def _pad(values: np.ndarray) -> np.ndarray:
 
 @kernel
 def _fixed_point(documents: Documents, phi: Phi, prior: np.ndarray, shares: np.ndarray) -> None:
-    """Repeat share_k = Σ_w x_w · phi_kw theta_k / Σ_j phi_jw theta_j, with theta = share + prior and Σ x = 1."""
+    """Repeat share_k = Σ_w x_w · phi_kw theta_k / Σ_j phi_jw theta_j; theta = share + prior, Σ x = 1."""
     starts, words, _, weights = documents
     counts, eta, scale = phi
     width = len(scale)

@@ -1,7 +1,7 @@
 """Sixteen numbers at a time, for kernels: vectors with + - * /, and the few operations across their lanes.
 
-These are LLVM's portable vector types, so they become AVX-512, AVX2 or NEON, and give the same result on each.
-Indices are not checked.
+These are LLVM's portable vector types, so they become AVX-512, AVX2 or NEON, and give the same result on
+each. Indices are not checked.
 """
 
 import operator

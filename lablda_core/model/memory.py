@@ -21,7 +21,7 @@ def memory_limit() -> int:
 
 
 def training_bytes(tokens: float, slots: float = 0, pairs: float = 0) -> float:
-    """Word counts and the sampler's arrays for each token; counts for each allowed topic and possible pair."""
+    """For each token, each document's allowed topic, and each pair of word and topic that can occur."""
     return 20 * tokens + 8 * slots + 30 * pairs
 
 

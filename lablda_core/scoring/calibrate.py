@@ -28,7 +28,7 @@ class HeldOut:
 
 
 def weigh_features(features: Features, held: HeldOut) -> Calibration:
-    """The first step. It fits on the true labels, the likeliest wrong ones, and a weighted sample of the rest."""
+    """The first step: fit on the true labels, the likeliest wrong ones, and a sample of the rest."""
     from sklearn.linear_model import LogisticRegression
 
     certain, n_labels = held.truth.copy(), held.truth.shape[1]

@@ -83,7 +83,7 @@ class Witnesses:
 
 
 class Evidence:
-    """The features of some documents, each documents x labels (or broadcast to it), computed when asked for."""
+    """Some documents' features, each documents x labels (or broadcast to it), computed when asked for."""
 
     def __init__(self, witnesses: Witnesses, bags: sparse.csr_array, start: int = 0) -> None:
         self.witnesses, self.bags = witnesses, bags

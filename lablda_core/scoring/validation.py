@@ -48,7 +48,7 @@ class _Trial:
 def choose_on_validation(
     examples: Examples, topic_labels: np.ndarray, settings: ModelSettings, runtime: Runtime
 ) -> Choice:
-    """The best of what `settings` leaves open; or the defaults, if validation is off or has too little data."""
+    """The best of what `settings` leaves open; or the defaults, if validation is off or lacks data."""
     scorers = ["topics", "linear", "blend"] if settings.scorer == "blend" else ["topics"]
     enough = settings.validation_fraction and len(examples.with_labels) >= _MIN_DOCUMENTS
     slices = _Slices(examples, topic_labels, settings, runtime.threads) if enough else None

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,7 @@ class WordCounts:
         bounds = offsets_of(np.array(self.about["blocks"]))
         self.blocks = [
             Block(block_path(folder, number), first, self.entries[first:last], self.about["words"])
-            for number, (first, last) in enumerate(zip(bounds[:-1], bounds[1:], strict=True))
+            for number, (first, last) in enumerate(pairwise(bounds))
         ]
 
     def stream(self, rows: np.ndarray) -> Iterator[tuple[np.ndarray, sparse.csr_array]]:

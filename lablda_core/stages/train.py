@@ -27,7 +27,7 @@ from lablda_core.stages.files import (
 from lablda_core.stages.prepared import Prepared
 from lablda_core.tagger import Tagger
 
-# Shares of the training documents: trained on by the earlier model, and there when it last chose its settings.
+# Shares of the training documents: those that the earlier model trained on, and those that it validated on.
 _ENOUGH_TO_CONTINUE = 0.25
 _ENOUGH_TO_KEEP_CHOICES = 2 / 3
 

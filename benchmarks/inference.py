@@ -1,0 +1,68 @@
+"""Tagging a test set from token lists, tagging among many labels, and tokenising."""
+
+from benchmarks import peers
+from benchmarks.classic_script import tokenise_with_nltk
+from benchmarks.corpora import load
+from benchmarks.measuring import THREADS, alone, show, timed
+from lablda_core import LabeledLDA
+from lablda_core.settings import Settings, TokenSettings, VocabularySettings
+from lablda_core.text.nltk_data import noun_lemmas
+from lablda_core.text.tokeniser import tokenise
+from lablda_core.text.vocabulary import learn_vocabulary
+
+
+def against_tomotopy(name: str) -> list[object]:
+    """lablda's default model, calibration included, and tomotopy's most accurate weighting."""
+    train, test = load(name)
+    model = LabeledLDA(n_jobs=THREADS).fit(train.tokens, train.labels)
+    seconds, scores = timed(lambda: model.decision_function(test.tokens), 7)
+    peer = peers.train_tomotopy(train, weight="IDF")
+    scheme = min(
+        peers.SCHEMES, key=lambda scheme: timed(lambda: peers.infer_tomotopy(peer, test, scheme), 1)[0]
+    )
+    peer_seconds, peer_scores = timed(lambda: peers.infer_tomotopy(peer, test, scheme))
+    accuracies = test.quality(scores, model.classes_.tolist())[0], test.quality(*peer_scores)[0]
+    return [name, seconds, peer_seconds, f"{peer_seconds / seconds:.1f}x (25x)", *accuracies]
+
+
+def many_labels() -> str:
+    train, test = load("stackexchange")
+    LabeledLDA().fit(train.texts[:500], train.labels[:500])
+    training, model = timed(lambda: LabeledLDA(n_jobs=THREADS).fit(train.texts, train.labels), 1)
+    seconds, _ = timed(lambda: model.predict(test.texts))
+    rate = len(test.texts) / seconds
+    labels = len(model.classes_)
+    return f"stackexchange, {labels:,} labels: trains in {training:.1f} s, tags {rate:,.0f} a second"
+
+
+def tokenising() -> str:
+    """The classic recipe. Each side starts with nothing remembered, but NLTK has WordNet loaded."""
+    texts, classic = load("20news")[0].texts, Settings(preset="classic")
+    cutting = classic.only(TokenSettings)
+
+    def ours() -> int:
+        noun_lemmas.cache_clear()
+        tokens = tokenise(texts, cutting, THREADS)
+        return int(
+            learn_vocabulary(lambda: [tokens], cutting, classic.only(VocabularySettings)).encode(tokens).sum()
+        )
+
+    tokenise_with_nltk(["loading"])
+    seconds, count = timed(ours, 5)
+    peer_seconds, lists = timed(lambda: tokenise_with_nltk(texts.to_list()))
+    return (
+        f"Tokenise 20news: {seconds:.3f} s, an NLTK loop {peer_seconds:.2f} s, "
+        f"{peer_seconds / seconds:.1f}x (10x); {count:,} and {sum(map(len, lists)):,} tokens"
+    )
+
+
+def main() -> None:
+    header = ["median seconds", "lablda", "tomotopy", "ratio (target)", "P@1", "tomotopy's"]
+    show(header, map(against_tomotopy, ["20news", "reuters"]))
+    line, memory = alone(many_labels)
+    print(f"{line} (2,000), peak {memory:.2f} GB (2)")
+    print(tokenising())
+
+
+if __name__ == "__main__":
+    main()
