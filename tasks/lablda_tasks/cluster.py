@@ -49,6 +49,8 @@ class Cluster:
                     "dashboard_address": None,
                     "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
                     "silence_logs": logging.CRITICAL,
+                    # Ctrl-C is for this process, which then closes the workers in good order.
+                    "preload": ["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"],
                 }
             )
         else:

@@ -22,7 +22,6 @@ CORE = Path(lablda_core.__file__).parent
 # The libraries that can change a result, by import name.
 LIBRARIES = {
     "chardet": "chardet",
-    "charset_normalizer": "charset-normalizer",
     "fastexcel": "fastexcel",
     "jinja2": "jinja2",
     "nltk": "nltk",

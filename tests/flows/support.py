@@ -1,6 +1,7 @@
 """Small corpora, and processes that are watched until the last of their children has gone."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -93,6 +94,8 @@ class Process:
             stdout=self._out,
             stderr=self._err,
             start_new_session=True,
+            # A shell's background job hands down a deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.family = {psutil.Process(self.popen.pid)}
 

@@ -1,6 +1,9 @@
 """The flows on worker processes. Distributed sampling itself is tested with the model."""
 
+import os
+import signal
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 
 import polars as pl
@@ -9,10 +12,11 @@ import pytest
 from lablda_core.errors import InputError
 from lablda_core.stages import prepare
 from lablda_core.versions.folders import read_seal
-from tests.flows.support import add_file
+from tests.flows.support import add_file, wait_for
 
 distributed = pytest.importorskip("distributed")
-pytest.importorskip("prefect_dask")
+# Not imported here: Prefect must wait until the fixtures have given it a home.
+pytestmark = pytest.mark.skipif(not find_spec("prefect_dask"), reason="needs the dask extra")
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +83,17 @@ def test_workers_that_cannot_see_the_workspace_are_refused(lablda, workdir, clie
 
     with ExitStack() as stack, pytest.raises(InputError, match="cannot see"):
         list(Cluster(client.scheduler.address, None, workdir / "not mounted", stack).map(str, [1]))
+
+
+def test_ctrl_c_stops_a_local_cluster_quietly(start, team_server):
+    endless = ["--topics-per-label", "2", "--n-sweeps", "9000000"]
+    process = start("run", "corpus", "--dask", "local", "--threads", "2", *endless, **team_server)
+    wait_for(lambda: "labels" in process.errors, process)
+    assert process.is_running()
+    os.killpg(process.popen.pid, signal.SIGINT)
+    result = process.finish()
+
+    assert result.code == 130 and "Traceback" not in result.err, result.err
 
 
 def test_a_local_cluster_comes_and_goes_with_the_run(start, run):

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import sys
 import tomllib
@@ -105,9 +106,14 @@ def test_a_run_takes_the_config_that_tune_writes(trained, lablda, run):
     assert config.items() <= record["settings"].items()
 
 
-def test_python_runs_a_frame(lablda):
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::pytest.PytestUnraisableExceptionWarning")
+def test_python_runs_a_frame_even_under_a_notebooks_event_loop(lablda):
     frame = documents(0).rename({"text": "words"})
-    first, second = (lablda_flows.run(frame, text_columns=["words"], name="mine") for _ in range(2))
+
+    async def cell():
+        return lablda_flows.run(frame, text_columns=["words"], name="mine")
+
+    first, second = asyncio.run(cell()), asyncio.run(cell())
 
     assert (first["name"], first["documents"]["read"]) == ("mine", 150)
     assert worked(second) == []

@@ -1,6 +1,7 @@
 import base64
 import shutil
 import signal
+import socket
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -148,6 +149,20 @@ def test_the_stage_is_retried_when_a_fault_outlasts_the_download(site, lablda, m
 
     assert result.json()["documents"]["read"] == 150
     assert result.err.count("an attempt failed") == 2
+
+
+def test_the_failure_that_prefect_stores_holds_no_secret(lablda, workdir, monkeypatch):
+    from prefect.settings import PREFECT_RESULTS_LOCAL_STORAGE_PATH, temporary_settings
+
+    monkeypatch.setattr(download, "RETRY_SECONDS", ())
+    with socket.socket() as deaf, temporary_settings({PREFECT_RESULTS_LOCAL_STORAGE_PATH: workdir / "kept"}):
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setattr("lablda_tasks.job.is_passing", lambda _: False)
+        address = f"http://127.0.0.1:{deaf.getsockname()[1]}/posts.csv?token=hunter2"
+        assert "Cannot fetch" in lablda("run", address).refusal()
+
+    stored = [base64.b64decode(path.read_bytes()) for path in (workdir / "kept").iterdir()]
+    assert stored and not any(b"hunter2" in failure for failure in stored)
 
 
 def test_a_missing_download_is_not_tried_again(site, lablda):

@@ -24,8 +24,8 @@ def rows(table):
 def check_that_the_server_is_private(address, password_file, process):
     login = tuple(password_file.read_text().strip().split(":"))
     assert password_file.stat().st_mode & 0o077 == 0
-    process.is_running()
-    server = next(child for child in process.family if "lablda_flows.server" in child.cmdline())
+    # The first child is the server. Later ones are flow runs, which come and go.
+    server = min(psutil.Process(process.popen.pid).children(), key=psutil.Process.create_time)
     listening = [link.laddr for link in server.net_connections() if link.status == psutil.CONN_LISTEN]
     assert [f"http://{host}:{port}" for host, port in listening] == [address]
 

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +15,7 @@ from lablda_flows.server.embedded import EmbeddedServer
 from lablda_tasks.sources import public_source
 
 DRAIN_SECONDS = 30
+_LOG_LEVELS = ("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "PREFECT_INTERNAL_LOGGING_LEVEL")
 
 
 @contextmanager
@@ -26,7 +28,8 @@ def prefect_session(
     """
     with ExitStack() as stack:
         # lablda says what happens itself. Prefect's full log is on the server.
-        stack.enter_context(_environment(PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="CRITICAL", DO_NOT_TRACK="1"))
+        quiet = dict.fromkeys(_LOG_LEVELS, "CRITICAL")
+        stack.enter_context(_environment(override=False, DO_NOT_TRACK="1", **quiet))
         server = None
         if _users_server(home, stack):
             _check_reachable()
@@ -98,6 +101,9 @@ def _connected_to(server: EmbeddedServer) -> Iterator[None]:
         settings.PREFECT_HOME: server.home,
         settings.PREFECT_API_URL: f"{server.address()}/api",
         settings.PREFECT_API_AUTH_STRING: server.password(),
+        settings.PREFECT_RESULTS_LOCAL_STORAGE_PATH: server.home / "storage",
+        # Enough for a busy database. If this server has died, nothing will bring it back.
+        settings.PREFECT_CLIENT_MAX_RETRIES: 2,
         settings.PREFECT_CLIENT_CSRF_SUPPORT_ENABLED: False,
         settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False,
     }
@@ -115,9 +121,11 @@ def _drain() -> None:
     from prefect.events.worker import EventsWorker
     from prefect.logging.handlers import APILogWorker
 
-    for worker in (EventsWorker, APILogWorker):
-        with suppress(RuntimeError):
-            worker.drain_all(timeout=DRAIN_SECONDS, at_exit=False)
+    # On a thread of its own: under a notebook's event loop, Prefect would return without waiting.
+    with ThreadPoolExecutor(1) as thread:
+        for worker in (EventsWorker, APILogWorker):
+            with suppress(RuntimeError):
+                thread.submit(worker.drain_all, timeout=DRAIN_SECONDS, at_exit=False).result()
 
 
 @contextmanager
