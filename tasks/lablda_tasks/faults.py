@@ -26,7 +26,9 @@ def plain_faults() -> Iterator[None]:
     """Raise a lack of space or memory as one line, and the system errors inside Polars' own as OSError."""
     try:
         yield
-    except LabldaError:
+    except LabldaError as error:
+        # Prefect stores a failure with the errors behind it, and those may hold a URL's secrets.
+        error.__context__ = None
         raise
     except MemoryError:
         raise LabldaError("Out of memory: use fewer topics, or shrink the model with --max-words.") from None

@@ -152,6 +152,7 @@ def test_the_stage_is_retried_when_a_fault_outlasts_the_download(site, lablda, m
 
 
 def test_the_failure_that_prefect_stores_holds_no_secret(lablda, workdir, monkeypatch):
+    pytest.importorskip("distributed")  # It makes pickles keep the errors behind an error.
     from prefect.settings import PREFECT_RESULTS_LOCAL_STORAGE_PATH, temporary_settings
 
     monkeypatch.setattr(download, "RETRY_SECONDS", ())
