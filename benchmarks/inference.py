@@ -12,16 +12,21 @@ from lablda_core.text.vocabulary import learn_vocabulary
 
 
 def against_tomotopy(name: str) -> list[object]:
-    """lablda's default model, calibration included, and tomotopy's most accurate weighting."""
+    """lablda's default model, against tomotopy's fastest time and its best accuracy."""
     train, test = load(name)
     model = LabeledLDA(n_jobs=THREADS).fit(train.tokens, train.labels)
-    seconds, scores = timed(lambda: model.decision_function(test.tokens), 7)
-    peer = peers.train_tomotopy(train, weight="IDF")
-    scheme = min(
-        peers.SCHEMES, key=lambda scheme: timed(lambda: peers.infer_tomotopy(peer, test, scheme), 1)[0]
+    seconds, scores = timed(lambda: model.decision_function(test.tokens), 9)
+    tried = [
+        (*timed(lambda: peers.infer_tomotopy(peer, test, scheme), 1), peer, scheme)  # noqa: B023 (called at once)
+        for peer in (peers.train_tomotopy(train, weight) for weight in ("ONE", "IDF"))
+        for scheme in peers.SCHEMES
+    ]
+    *_, peer, scheme = min(tried, key=lambda attempt: attempt[0])
+    peer_seconds, _ = timed(lambda: peers.infer_tomotopy(peer, test, scheme))
+    accuracies = (
+        test.quality(scores, model.classes_.tolist())[0],
+        max(test.quality(*each[1])[0] for each in tried),
     )
-    peer_seconds, peer_scores = timed(lambda: peers.infer_tomotopy(peer, test, scheme))
-    accuracies = test.quality(scores, model.classes_.tolist())[0], test.quality(*peer_scores)[0]
     return [name, seconds, peer_seconds, f"{peer_seconds / seconds:.1f}x (25x)", *accuracies]
 
 

@@ -19,41 +19,33 @@ SCHEMES = ["PARTITION", "COPY_MERGE", "NONE"]
 warnings.filterwarnings("ignore", "The training result may differ")
 
 
+def _parallel(scheme: str) -> dict[str, Any]:
+    return {"workers": 1 if scheme == "NONE" else THREADS, "parallel": tomotopy.ParallelScheme[scheme]}
+
+
 def train_tomotopy(
     train: Side,
-    per_label: int = 1,
-    background: int = 0,
     weight: str = "ONE",
     scheme: str = "PARTITION",
     sweeps: int = 100,
+    learn_alpha: bool = True,
+    **shape: int,
 ) -> Any:
-    model = tomotopy.PLDAModel(
-        tw=tomotopy.TermWeight[weight],
-        latent_topics=background,
-        topics_per_label=per_label,
-        alpha=0.1,
-        eta=0.01,
-        seed=0,
-    )
-    model.optim_interval = 0
+    """Learning alpha is tomotopy's default. It costs time, and `together=True` is poor without it."""
+    model = tomotopy.PLDAModel(tw=tomotopy.TermWeight[weight], alpha=0.1, eta=0.01, seed=0, **shape)
+    model.optim_interval = 10 if learn_alpha else 0
     for tokens, labels in zip(train.tokens, train.labels, strict=True):
         model.add_doc(tokens, labels)
-    model.train(sweeps, workers=1 if scheme == "NONE" else THREADS, parallel=tomotopy.ParallelScheme[scheme])
+    model.train(sweeps, **_parallel(scheme))
     return model
 
 
-def fastest_scheme(train: Side, per_label: int, background: int) -> str:
-    def seconds(scheme: str) -> float:
-        return timed(lambda: train_tomotopy(train, per_label, background, scheme=scheme, sweeps=10), 1)[0]
-
-    return min(SCHEMES, key=seconds)
-
-
-def infer_tomotopy(model: Any, test: Side, scheme: str = "PARTITION") -> tuple[np.ndarray, list[str]]:
+def infer_tomotopy(
+    model: Any, test: Side, scheme: str = "PARTITION", together: bool = True
+) -> tuple[np.ndarray, list[str]]:
     """Documents x labels, and the labels."""
     documents = [model.make_doc(tokens) for tokens in test.tokens]
-    options = {"workers": 1 if scheme == "NONE" else THREADS, "parallel": tomotopy.ParallelScheme[scheme]}
-    shares = np.array(model.infer(documents, together=True, **options)[0])
+    shares = np.array(model.infer(documents, together=together, **_parallel(scheme))[0])
     labels = list(model.topic_label_dict)
     by_topic = shares[:, : len(labels) * model.topics_per_label]
     return np.nan_to_num(by_topic.reshape(len(shares), len(labels), -1).sum(axis=2)), labels

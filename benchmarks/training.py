@@ -1,15 +1,21 @@
 """Training, from token lists to a model: 100 sweeps, unweighted counts, alpha 0.1, eta 0.01."""
 
-from benchmarks.corpora import load
+from benchmarks.corpora import Side, load
 from benchmarks.measuring import THREADS, alone, show, timed
 
 CASES = [("reuters", 1, 0, 15), ("reuters", 2, 8, 5), ("20news", 4, 8, 5), ("20news", 1, 0, 50)]
 
 
+def _load(name: str) -> tuple[Side, Side]:
+    """Every fifth test document: enough to show that a model is sound, and quick for tomotopy's slow mode."""
+    train, test = load(name)
+    return train, Side(test.texts.gather_every(5), test.tokens[::5], test.labels[::5])
+
+
 def ours(name: str, per_label: int, background: int) -> tuple[float, float, float]:
     from lablda_core import LabeledLDA
 
-    train, test = load(name)
+    train, test = _load(name)
     model = LabeledLDA(per_label, background, 0.1, 0.01, "one", validation_fraction=0, n_jobs=THREADS)
     model.fit(train.tokens, train.labels)  # compiles
     seconds, _ = timed(lambda: model.fit(train.tokens, train.labels), 5)
@@ -21,10 +27,15 @@ def ours(name: str, per_label: int, background: int) -> tuple[float, float, floa
 def theirs(name: str, per_label: int, background: int) -> tuple[float, float]:
     from benchmarks import peers
 
-    train, test = load(name)
-    scheme = peers.fastest_scheme(train, per_label, background)
-    seconds, model = timed(lambda: peers.train_tomotopy(train, per_label, background, scheme=scheme))
-    return seconds, test.quality(*peers.infer_tomotopy(model, test))[1]
+    train, test = _load(name)
+    shape = {"topics_per_label": per_label, "latent_topics": background}
+
+    def fit(scheme: str, sweeps: int) -> object:
+        return peers.train_tomotopy(train, "ONE", scheme, sweeps, False, **shape)
+
+    fastest = min(peers.SCHEMES, key=lambda scheme: timed(lambda: fit(scheme, 20), 1)[0])
+    seconds, model = timed(lambda: fit(fastest, 100))
+    return seconds, test.quality(*peers.infer_tomotopy(model, test, together=False))[1]
 
 
 def main() -> None:

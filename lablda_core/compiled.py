@@ -13,7 +13,7 @@ import numba
 T = TypeVar("T")
 
 # numba's disk cache misses an edit to a callee in another file, so these files' digest joins each key.
-_SHARED_FILES = ("compiled.py", "model/lanes.py", "model/draws.py", "model/word_rows.py")
+_SHARED_FILES = ("compiled.py", "model/arrays.py", "model/lanes.py", "model/draws.py", "model/word_rows.py")
 _SHARED_DIGEST = zlib.crc32(b"".join((Path(__file__).parent / name).read_bytes() for name in _SHARED_FILES))
 
 
@@ -24,8 +24,12 @@ def kernel(function: Callable[..., T]) -> Callable[..., T]:
 
 
 def inline(function: Callable[..., T]) -> Callable[..., T]:
-    """A piece of a kernel, compiled into its callers."""
-    return numba.njit(inline="always", error_model="numpy")(function)
+    """A piece of a kernel, compiled into its callers. It may not allocate.
+
+    That lets it skip counting references to its arrays, which in an inner loop costs more than the work.
+    """
+    options: dict[str, Any] = {"forceinline": True, "error_model": "numpy", "_nrt": False}
+    return numba.njit(**options)(function)
 
 
 def thread_count(threads: int | None) -> int:

@@ -15,8 +15,8 @@ from distributed.comm import CommClosedError
 from scipy import sparse
 
 from lablda_core.errors import TransientError
+from lablda_core.model.arrays import Corpus, Priors, State
 from lablda_core.model.layout import document_groups
-from lablda_core.model.sampler import Corpus, Priors, State
 from lablda_core.model.sweeps import sweep_locally
 from lablda_core.text.tokens import offsets_of
 
@@ -51,6 +51,7 @@ class _Share:
             token_starts=starts - starts[:, :1] + offsets_of(starts[:, -1] - starts[:, 0])[:-1, None],
             slot_topics=corpus.slot_topics[self.slots],
             slot_starts=corpus.slot_starts[self.first : self.last + 1] - self.slots.start,
+            runs=corpus.runs[self.first : self.last],
             n_allowed=corpus.n_allowed[self.first : self.last],
         )
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lablda_core.compiled import inline
-from lablda_core.model.lanes import LANES, count_at_most, load
+from lablda_core.model.lanes import LANES, count_at_most, floats, load
 
 
 @inline
@@ -27,9 +27,9 @@ def uniform(key: Any, counter: Any) -> np.float32:
 
 
 @inline
-def draw(running: np.ndarray, choices: int, point: Any) -> int:
-    """The choice whose stretch of the running sums holds `point`, found without a branch."""
-    chosen = 0
-    for lane in range(0, choices, LANES):
-        chosen += count_at_most(load(running, lane), point)
-    return min(chosen, choices - 1)  # against rounding
+def draw(sums: np.ndarray, start: Any, width: Any, choices: Any, fraction: Any) -> np.uint64:
+    """The choice that holds `fraction` of the way along the `width` running sums at `start`. No branch."""
+    point, chosen = floats(sums[start + width - np.uint64(1)] * fraction), 0
+    for lane in range(np.uint64(0), width, np.uint64(LANES)):
+        chosen += count_at_most(load(sums, start + lane), point)
+    return min(np.uint64(chosen), choices - np.uint64(1))  # against rounding

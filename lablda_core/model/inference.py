@@ -157,9 +157,17 @@ def _gibbs(
                         )
                         store(running, lane, mass + cumulative_sum(chance))
                         mass = mass + total(chance)
-                    new = draw(running, n_topics, mass * floats(uniform(key, sweep * length + token)))
+                    new = draw(
+                        running,
+                        np.uint64(0),
+                        np.uint64(width),
+                        np.uint64(n_topics),
+                        uniform(key, sweep * length + token),
+                    )
                     for lane in range(0, width, LANES):
-                        store(in_document, lane, load(in_document, lane) + one_hot(new - lane, each))
+                        store(
+                            in_document, lane, load(in_document, lane) + one_hot(np.int64(new) - lane, each)
+                        )
                     topics[token] = new
                     token += 1
             if sweep >= burn_in:

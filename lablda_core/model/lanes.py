@@ -8,11 +8,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
 from numba.extending import models, overload, register_model
+
+from lablda_core.compiled import kernel
 
 LANES = 16
 
@@ -40,6 +43,13 @@ FLOATS = Vector(types.float32)
 def padded(count: Any) -> Any:
     """`count` rounded up to whole vectors."""
     return -(-count // LANES) * LANES
+
+
+@kernel
+def aligned(count: int) -> np.ndarray:
+    """Room for `count` floats that starts on a cache line, where whole vectors are quickest to store."""
+    room = np.empty(count + LANES, np.float32)
+    return room[LANES - np.int64(room.ctypes.data) // 4 % LANES :]
 
 
 def _numbers(values: Any) -> ir.Constant:
@@ -169,6 +179,27 @@ def total(typing: Any, vector: Any) -> Any:
         return sums
 
     return FLOATS(FLOATS), emit
+
+
+@intrinsic
+def last_lane(typing: Any, vector: Any) -> Any:
+    """The last lane's number, in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.shuffle_vector(arguments[0], arguments[0], _numbers([LANES - 1] * LANES))
+
+    return vector(vector), emit
+
+
+@intrinsic
+def splice(typing: Any, left: Any, right: Any, lane: Any) -> Any:
+    """`left` before `lane`, and `right` from there on."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cut = _spread(builder, context.cast(builder, arguments[2], lane, types.int32))
+        return builder.select(builder.icmp_signed("<", _numbers(range(LANES)), cut), *arguments[:2])
+
+    return left(left, left, lane), emit
 
 
 @intrinsic

@@ -12,8 +12,8 @@ from scipy import sparse
 
 from lablda_core.compiled import kernel
 from lablda_core.model.allowed import BACKGROUND, open_labels, ownership
-from lablda_core.model.lanes import padded
-from lablda_core.model.sampler import Corpus
+from lablda_core.model.arrays import MAX_RUNS, RUNS, Corpus
+from lablda_core.model.lanes import LANES, padded
 from lablda_core.model.table import PairTable
 from lablda_core.model.weights import TermWeights
 from lablda_core.text.bags import with_values, word_frequencies
@@ -55,7 +55,18 @@ class Layout:
         tokens = _arrange(bags.indptr, bags.indices, bags.data, weights, n_groups)
         slot_starts = offsets_of(padded(n_allowed))
         slot_topics = _pad(allowed.indptr, allowed.indices, slot_starts)
-        return cls(Corpus(*tokens, slot_topics, slot_starts, n_allowed, table.rows), table, unit)
+        return cls(
+            Corpus(
+                *tokens,
+                slot_topics,
+                slot_starts,
+                n_allowed,
+                table.rows,
+                _runs(allowed.indptr, allowed.indices),
+            ),
+            table,
+            unit,
+        )
 
 
 def document_groups(corpus: Corpus, count: int) -> np.ndarray:
@@ -131,3 +142,17 @@ def _pad(starts: np.ndarray, topics: np.ndarray, slot_starts: np.ndarray) -> np.
             pair = min(starts[document] + slot, starts[document + 1] - 1)
             slot_topics[slot_starts[document] + slot] = topics[pair]
     return slot_topics
+
+
+@kernel
+def _runs(starts: np.ndarray, topics: np.ndarray) -> np.ndarray:
+    runs = np.zeros(len(starts) - 1, RUNS)
+    for document, own in enumerate(runs):
+        allowed, found = topics[starts[document] : starts[document + 1]], 0
+        for slot, topic in enumerate(allowed):
+            if slot == 0 or topic != allowed[slot - 1] + 1:
+                for run in range(found, MAX_RUNS):
+                    own.shifts[run], own.cuts[run] = topic - slot, slot
+                found += 1
+        own.compact = found <= MAX_RUNS and len(allowed) <= LANES
+    return runs

@@ -8,8 +8,8 @@ from math import lgamma
 import numpy as np
 
 from lablda_core.compiled import kernel
+from lablda_core.model.arrays import Corpus, State
 from lablda_core.model.layout import Layout
-from lablda_core.model.sampler import Corpus, State
 
 _ALPHA_STEPS = 5
 _MIN_ALPHA = 1e-4

@@ -1,145 +1,161 @@
 """The collapsed Gibbs sampler, for Labeled LDA (Ramage et al. 2009) and PLDA (Ramage et al. 2011) alike.
 
-Counts are integers, in units of a fraction of a token's weight, so they never drift.
+A draw must wait for the one before it in its document, which leaves a processor mostly idle. So several
+documents are open at once and take turns. Each sees the others' changes to n_k only when they close, as threads
+do; a corpus too small for threads is sampled one document at a time, exactly.
+
+Indices are unsigned, which spares numba its check for negative ones.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numba import njit
+from numpy import uint64
 
-from lablda_core.compiled import kernel
+from lablda_core.compiled import inline, kernel
+from lablda_core.model.arrays import MAX_RUNS, RUNS, Corpus, Priors, State
 from lablda_core.model.draws import draw, mix, uniform
 from lablda_core.model.lanes import (
     LANES,
+    aligned,
     cumulative_sum,
     floats,
     gather,
+    last_lane,
     load,
+    maximum,
     one_hot,
     prefetch,
+    splice,
     store,
-    total,
 )
 
-LOOK_AHEAD = 8
+_OPEN_AT_ONCE = 8
+_LOOK_AHEAD = uint64(2)  # turns
+_ZERO, _STEP = uint64(0), uint64(LANES)
 
-
-class Corpus(NamedTuple):
-    """What is sampled. A document's *slots* are its allowed topics, padded to whole vectors."""
-
-    words: np.ndarray  # [tokens]
-    weights: np.ndarray  # [tokens]
-    token_starts: np.ndarray  # [word groups, documents + 1]
-    slot_topics: np.ndarray  # [slots]
-    slot_starts: np.ndarray  # [documents + 1]
-    n_allowed: np.ndarray  # [documents]
-    rows: np.ndarray  # [words] where a word's counts lie in `State.word_counts`
-
-
-class State(NamedTuple):
-    """What sampling changes."""
-
-    slots: np.ndarray  # [tokens] z, as a place among its document's slots
-    document_counts: np.ndarray  # [slots] n_dk
-    word_counts: np.ndarray  # [cells] n_wk
-    topic_counts: np.ndarray  # [topics] n_k
-
-
-class Priors(NamedTuple):
-    """In the counts' units."""
-
-    alpha: np.ndarray  # [topics]
-    eta: np.ndarray  # [words]
-    eta_sum: float
+# An open document: its tokens that are left, its slots, and where its vectors start on the desk.
+_VISIT = np.dtype(
+    [(name, uint64) for name in ("token", "stop", "base", "allowed", "width", "desk")] + RUNS.descr[:2]
+)
 
 
 @kernel
 def sample_block(
     corpus: Corpus, state: State, priors: Priors, group: int, first: int, last: int, seed: int, sweep: int
 ) -> None:
-    """Redraw the topic of each token of one word group in documents `first` to `last`.
+    """Redraw the topic of each token of one word group in documents `first` to `last`."""
+    # The same code, compiled twice: for compact documents its loops over vectors fold away.
+    _sample(corpus, state, priors, group, first, last, mix(seed, sweep), True)
+    _sample(corpus, state, priors, group, first, last, mix(seed, sweep), False)
 
-    With the token's own weight removed, over the document's allowed topics only:
 
-        P(z = k) ∝ (n_wk + eta_w) / (n_k + Σ eta) · (n_dk + alpha_k)
+@njit(inline="always")
+def _sample(
+    corpus: Corpus, state: State, priors: Priors, group: int, first: int, last: int, key: Any, compact: bool
+) -> None:
+    """With the token's own weight removed, over the document's allowed topics only:
+
+    P(z = k) ∝ (n_wk + eta_w) / (n_k + Σ eta) · (n_dk + alpha_k)
     """
-    words, weights, token_starts, slot_topics, slot_starts, n_allowed, rows = corpus
+    words, weights, token_starts, slot_topics, slot_starts, n_allowed, rows, runs = corpus
     slots, document_counts, word_counts, topic_counts = state
-    key = mix(seed, sweep)
-    room = len(topic_counts) + LANES
-    alpha = np.empty(room, np.float32)
-    elsewhere = np.empty(room, np.float32)  # n_k + Σ eta, less this document's part
-    running = np.empty(room, np.float32)
-    last_token = len(words) - 1
+    alphas, etas, eta_sum = priors
+    totals, last_token = (topic_counts + eta_sum).astype(np.float32), uint64(len(words) - 1)
 
-    for document in range(first, last):
-        base, allowed = slot_starts[document], n_allowed[document]
-        if allowed == 1:  # nothing to choose
-            continue
-        width = slot_starts[document + 1] - base
-        store(alpha, width - LANES, floats(0))  # so padding has no chance
-        store(elsewhere, width - LANES, floats(1))
-        for slot in range(allowed):
-            topic = slot_topics[base + slot]
-            topic_counts[topic] -= document_counts[base + slot]
-            alpha[slot], elsewhere[slot] = priors.alpha[topic], topic_counts[topic] + priors.eta_sum
+    # Each open document has four stretches of the desk, with a number for each of its slots.
+    room = _STEP if compact else uint64(len(topic_counts) // LANES + 1) * _STEP
+    visits = np.zeros(_OPEN_AT_ONCE if len(token_starts) > 1 else 1, _VISIT)
+    desk = aligned(4 * int(room) * len(visits))
+    n_dk, alpha, elsewhere, running = desk.view(np.int32), room, room + room, room + room + room
+    for place, visit in enumerate(visits):
+        visit.desk = uint64(4 * place) * room
 
-        for token in range(token_starts[group, document], token_starts[group, document + 1]):
-            ahead = rows[words[min(token + LOOK_AHEAD, last_token)]]
-            prefetch(word_counts, ahead + slot_topics[base])
-            prefetch(word_counts, ahead + slot_topics[base + allowed - 1])
-            word, weight, old = words[token], weights[token], slots[token]
-            row, eta = rows[word], floats(priors.eta[word])
+    document, n_open = first, 0
+    while document < last or n_open:
+        while document < last and n_open < len(visits):
+            if n_allowed[document] > 1 and runs[document].compact == compact:  # one topic leaves no choice
+                visit = visits[n_open]
+                visit.token, visit.stop = token_starts[group, document], token_starts[group, document + 1]
+                visit.base, visit.allowed = slot_starts[document], n_allowed[document]
+                visit.width = slot_starts[document + 1] - slot_starts[document]
+                for run in range(MAX_RUNS):
+                    visit.shifts[run], visit.cuts[run] = runs[document].shifts[run], runs[document].cuts[run]
+                for lane in range(_ZERO, _STEP if compact else visit.width, _STEP):
+                    slot, at = visit.base + lane, visit.desk + lane
+                    counts = load(document_counts, slot)
+                    store(n_dk, at, counts)
+                    unpadded = splice(gather(alphas, 0, slot_topics, slot), floats(0), visit.allowed - lane)
+                    store(desk, at + alpha, unpadded)  # so padding has no chance
+                    others = gather(totals, 0, slot_topics, slot) - floats(counts)  # n_k + Σ eta - n_dk
+                    store(desk, at + elsewhere, maximum(others, floats(eta_sum)))
+                n_open += 1
+            document += 1
 
-            mass = floats(0)
-            for lane in range(0, width, LANES):
-                own = one_hot(old - lane, weight)
-                in_document = load(document_counts, base + lane) - own
-                store(document_counts, base + lane, in_document)
-                n_dk, n_wk = (
-                    floats(in_document),
-                    floats(gather(word_counts, row, slot_topics, base + lane) - own),
-                )
-                chance = (n_wk + eta) * (n_dk + load(alpha, lane)) / (n_dk + load(elsewhere, lane))
-                store(running, lane, mass + cumulative_sum(chance))
-                mass = mass + total(chance)
+        turns = visits[0].stop - visits[0].token
+        for place in range(n_open):
+            turns = min(turns, visits[place].stop - visits[place].token)
+        for turn in range(turns):
+            for place in range(uint64(n_open)):  # weigh each document's next token
+                visit = visits[place]
+                token = visit.token + turn
+                word, weight, old = uint64(words[token]), weights[token], slots[token]
+                row, eta, mass = rows[word], floats(etas[word]), floats(0)
+                for lane in range(_ZERO, _STEP if compact else visit.width, _STEP):
+                    at, own = visit.desk + lane, one_hot(old - lane, weight)
+                    counts = load(n_dk, at) - own
+                    store(n_dk, at, counts)
+                    n_wk = (
+                        _by_runs(word_counts, row, visit)
+                        if compact
+                        else gather(word_counts, row, slot_topics, visit.base + lane)
+                    )
+                    in_word, in_document = floats(n_wk - own), floats(counts)
+                    chance = (in_word + eta) * (in_document + load(desk, at + alpha))
+                    sums = cumulative_sum(chance / (in_document + load(desk, at + elsewhere)))
+                    sums = sums if compact else mass + sums
+                    store(desk, at + running, sums)
+                    mass = last_lane(sums)
 
-            new = draw(running, allowed, mass * floats(uniform(key, token)))
+            for place in range(uint64(n_open)):  # and draw its topic
+                visit = visits[place]
+                token, base, width = visit.token + turn, visit.base, _STEP if compact else visit.width
+                _fetch_runs(word_counts, rows[uint64(words[min(token + _LOOK_AHEAD, last_token)])], visit)
+                row, weight, old = rows[uint64(words[token])], weights[token], slots[token]
+                new = draw(desk, visit.desk + running, width, visit.allowed, uniform(key, token))
+                for lane in range(_ZERO, width, _STEP):
+                    store(
+                        n_dk, visit.desk + lane, load(n_dk, visit.desk + lane) + one_hot(new - lane, weight)
+                    )
+                word_counts[uint64(row + slot_topics[base + old])] -= weight
+                word_counts[uint64(row + slot_topics[base + new])] += weight
+                slots[token] = new
 
-            for lane in range(0, width, LANES):
-                store(
-                    document_counts,
-                    base + lane,
-                    load(document_counts, base + lane) + one_hot(new - lane, weight),
-                )
-            word_counts[row + slot_topics[base + old]] -= weight
-            word_counts[row + slot_topics[base + new]] += weight
-            slots[token] = new
-
-        for slot in range(allowed):
-            topic_counts[slot_topics[base + slot]] += document_counts[base + slot]
-
-
-@kernel
-def add_counts(corpus: Corpus, state: State) -> None:
-    """Add every token, in the slot that it has, to the counts."""
-    for starts in corpus.token_starts:
-        for document in range(len(starts) - 1):
-            for token in range(starts[document], starts[document + 1]):
-                slot, weight = corpus.slot_starts[document] + state.slots[token], corpus.weights[token]
-                topic = corpus.slot_topics[slot]
-                state.document_counts[slot] += weight
-                state.word_counts[corpus.rows[corpus.words[token]] + topic] += weight
-                state.topic_counts[topic] += weight
+        for place in range(n_open - 1, -1, -1):
+            visit = visits[place]
+            visit.token += turns
+            if visit.token == visit.stop:
+                for slot in range(visit.allowed):
+                    topic, count = uint64(slot_topics[visit.base + slot]), n_dk[visit.desk + slot]
+                    topic_counts[topic] += count - document_counts[visit.base + slot]
+                    totals[topic], document_counts[visit.base + slot] = topic_counts[topic] + eta_sum, count
+                n_open, freed = n_open - 1, visit.desk
+                visits[place] = visits[n_open]
+                visits[n_open].desk = freed
 
 
-@kernel
-def random_slots(corpus: Corpus, seed: int) -> np.ndarray:
-    """A start that spreads each document's tokens evenly over its allowed topics."""
-    slots = np.empty(len(corpus.words), np.uint16)
-    key = mix(seed, 0)
-    for starts in corpus.token_starts:
-        for document in range(len(starts) - 1):
-            for token in range(starts[document], starts[document + 1]):
-                slots[token] = mix(key, token) % np.uint64(corpus.n_allowed[document])
-    return slots
+@inline
+def _by_runs(word_counts: np.ndarray, row: int, visit: Any) -> Any:
+    """A word's counts in a compact document's slots: a vector read for each run, not a number for each slot."""
+    counts = load(word_counts, row + visit.shifts[0])
+    for run in range(1, MAX_RUNS):
+        counts = splice(counts, load(word_counts, row + visit.shifts[run]), visit.cuts[run])
+    return counts
+
+
+@inline
+def _fetch_runs(word_counts: np.ndarray, row: int, visit: Any) -> None:
+    for run in range(MAX_RUNS):
+        prefetch(word_counts, row + visit.shifts[run])
+        prefetch(word_counts, row + visit.shifts[run] + LANES - 1)

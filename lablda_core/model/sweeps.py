@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from lablda_core.compiled import in_threads
+from lablda_core.model.arrays import Corpus, Priors, State, add_counts
 from lablda_core.model.layout import Layout, document_groups
-from lablda_core.model.sampler import Corpus, Priors, State, add_counts, sample_block
+from lablda_core.model.sampler import sample_block
 
 # Runs the numbered sweeps on a corpus and state, with priors and a seed, and gives the state after them.
 Sweeper = Callable[[Corpus, State, Priors, int, range], State]

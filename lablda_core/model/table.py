@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from lablda_core.compiled import kernel
+from lablda_core.model.lanes import LANES
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class PairTable:
         """Place the pairs of `possible` (words x topics). Word groups lie apart: each has its own thread."""
         n_topics, topics = possible.shape[1], possible.indices.astype(np.uint16)
         rows = _displace(possible.indptr, topics, n_groups, n_topics)
-        return cls(possible.indptr, topics, rows, rows.max() + n_topics, n_topics)
+        # The sampler reads whole vectors, which may reach past the last row.
+        return cls(possible.indptr, topics, rows, rows.max() + n_topics + LANES, n_topics)
 
     def cells_from(self, counts: sparse.csr_array) -> np.ndarray:
         """Cells that hold `counts` (words x topics), but for the pairs that have no cell."""

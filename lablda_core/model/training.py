@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from lablda_core.model.arrays import Priors, random_slots
 from lablda_core.model.checkpoint import Checkpoint, Position
 from lablda_core.model.layout import MAX_COUNT, Layout
 from lablda_core.model.likelihood import learn_alpha, log_likelihood
 from lablda_core.model.priors import DEFAULT_SMOOTHING, alpha_for, eta_for
-from lablda_core.model.sampler import Priors, random_slots
 from lablda_core.model.sweeps import Sweeper, count_state, sweep_locally
 from lablda_core.model.topics import Topics
 from lablda_core.model.weights import DEFAULT_WEIGHT, TermWeights

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from lablda_core.model.arrays import Priors, random_slots
 from lablda_core.model.layout import Layout
 from lablda_core.model.likelihood import log_likelihood
-from lablda_core.model.sampler import Priors, random_slots
 from lablda_core.model.sweeps import count_state, sweep_locally
 from lablda_core.model.weights import TermWeights
 

@@ -1,0 +1,71 @@
+"""The arrays that the sampler works on.
+
+Counts are integers, in units of a fraction of a token's weight, so they never drift.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lablda_core.compiled import kernel
+from lablda_core.model.draws import mix
+
+MAX_RUNS = 4
+# A document's allowed topics as runs of neighbours: from slot `cuts[r]` on, the topic is the slot + `shifts[r]`.
+# It is `compact` if they fit one vector and MAX_RUNS runs, as nearly all do. Spare runs repeat the last.
+RUNS = np.dtype([("shifts", np.int32, MAX_RUNS), ("cuts", np.int32, MAX_RUNS), ("compact", np.int32)])
+
+
+class Corpus(NamedTuple):
+    """What is sampled. A document's *slots* are its allowed topics, padded to whole vectors."""
+
+    words: np.ndarray  # [tokens]
+    weights: np.ndarray  # [tokens]
+    token_starts: np.ndarray  # [word groups, documents + 1]
+    slot_topics: np.ndarray  # [slots]
+    slot_starts: np.ndarray  # [documents + 1]
+    n_allowed: np.ndarray  # [documents]
+    rows: np.ndarray  # [words] where a word's counts lie in `State.word_counts`
+    runs: np.ndarray  # [documents] of RUNS
+
+
+class State(NamedTuple):
+    """What sampling changes."""
+
+    slots: np.ndarray  # [tokens] z, as a place among its document's slots
+    document_counts: np.ndarray  # [slots] n_dk
+    word_counts: np.ndarray  # [cells] n_wk
+    topic_counts: np.ndarray  # [topics] n_k
+
+
+class Priors(NamedTuple):
+    """In the counts' units."""
+
+    alpha: np.ndarray  # [topics]
+    eta: np.ndarray  # [words]
+    eta_sum: float
+
+
+@kernel
+def add_counts(corpus: Corpus, state: State) -> None:
+    """Add every token, in the slot that it has, to the counts."""
+    for starts in corpus.token_starts:
+        for document in range(len(starts) - 1):
+            for token in range(starts[document], starts[document + 1]):
+                slot, weight = corpus.slot_starts[document] + state.slots[token], corpus.weights[token]
+                topic = corpus.slot_topics[slot]
+                state.document_counts[slot] += weight
+                state.word_counts[corpus.rows[corpus.words[token]] + topic] += weight
+                state.topic_counts[topic] += weight
+
+
+@kernel
+def random_slots(corpus: Corpus, seed: int) -> np.ndarray:
+    """A start that spreads each document's tokens evenly over its allowed topics."""
+    slots = np.empty(len(corpus.words), np.uint16)
+    key = mix(seed, 0)
+    for starts in corpus.token_starts:
+        for document in range(len(starts) - 1):
+            for token in range(starts[document], starts[document + 1]):
+                slots[token] = mix(key, token) % np.uint64(corpus.n_allowed[document])
+    return slots
