@@ -19,7 +19,7 @@ from lablda_core.scoring.predictions import Picks, pick, predictions_table
 from lablda_core.scoring.ranker import Ranker
 from lablda_core.settings import ModelSettings
 from lablda_core.summary import name_topics, summarise
-from lablda_core.text.tokeniser import HAS_TEXT, Documents, documents_of, tokenise
+from lablda_core.text.tokeniser import HAS_TEXT, documents_of, tokenise
 from lablda_core.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Tagger:
     def summary(self, top_words: int = 10) -> dict[str, Any]:
         return summarise(self, top_words)
 
-    def encode(self, documents: Documents, threads: int | None = None) -> sparse.csr_array:
+    def encode(self, documents: pl.Series, threads: int | None = None) -> sparse.csr_array:
         """Documents x words, from texts or lists of tokens."""
         return self.vocabulary.encode(tokenise(documents, self.vocabulary.token_settings, threads))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,6 +12,8 @@ from scipy import sparse
 
 from lablda_core.errors import InputError
 from lablda_core.estimator.documents import is_matrix, one_each
+from lablda_core.scoring.predictions import as_lists
+from lablda_core.text.tokens import offsets_of
 
 
 @dataclass(frozen=True)
@@ -22,20 +24,23 @@ class Classes:
     @classmethod
     def learn(cls, labels: Any) -> tuple[Self, pl.Series]:
         """The classes, and each document's labels by name."""
-        lists, form = _as_lists(labels)
+        flat, offsets, form = _flatten(labels)
         try:
-            values = sorted({label for own in lists for label in own})
+            values = sorted(_plain(label) for label in set(flat) if _is_label(label))
         except TypeError:
             raise InputError("Labels must be all strings or all numbers.") from None
         if len(values) < 2:
             raise InputError(f"A model needs at least two different labels, and there are {len(values)}.")
-        names = {value: str(value) for value in values}  # 1 and 1.0 are one label
-        values = list(range(labels.shape[1])) if form == "matrix" else values
-        return cls(values, form), _column([[names[label] for label in own] for own in lists])
+        classes = cls(list(range(labels.shape[1])) if form == "matrix" else values, form)
+        return classes, classes._named(flat, offsets)
 
     def named(self, labels: Any) -> pl.Series:
-        names = {value: str(value) for value in self.values}
-        return _column([[names.get(label) or str(label) for label in own] for own in _as_lists(labels)[0]])
+        return self._named(*_flatten(labels)[:2])
+
+    def _named(self, flat: list[Any], offsets: np.ndarray) -> pl.Series:
+        names = {label: str(label) for label in set(flat) if _is_label(label)}
+        names |= {value: str(value) for value in self.values}  # 1 and 1.0 are one label
+        return as_lists(pl.Series(list(map(names.get, flat)), dtype=pl.String), offsets).list.drop_nulls()
 
     def answers(self, chosen: sparse.csr_array) -> Any:
         """Documents x classes, in the form that the labels came in."""
@@ -48,30 +53,28 @@ class Classes:
         return np.array([own[0] if own else None for own in lists], None if all(lists) else object)
 
 
-def _as_lists(labels: Any) -> tuple[list[list[Any]], Any]:
+def _flatten(labels: Any) -> tuple[list[Any], np.ndarray, Any]:
+    """Every document's labels end to end, the offsets that part them, and the form that they came in."""
     if is_matrix(labels) and labels.shape[1] > 1:
         marks = sparse.csr_array(labels) != 0
         if (sparse.csr_array(labels) != marks).nnz:
             raise InputError("A matrix of labels must hold only 0 and 1, with a column for each label.")
-        return [marks.indices[first:last].tolist() for first, last in pairwise(marks.indptr)], "matrix"
+        return marks.indices.tolist(), marks.indptr.astype(np.int64), "matrix"
     items = one_each(labels, "labels")
-    several = [not isinstance(item, str | bytes) and isinstance(item, Iterable) for item in items]
-    lists = [
-        [
-            label.item() if isinstance(label, np.generic) else label
-            for label in (item if many else [item])
-            if _is_label(label)
-        ]
-        for item, many in zip(items, several, strict=True)
-    ]
-    return lists, "lists" if any(several) else "one"
+    several = {
+        kind
+        for kind in set(map(type, items))
+        if issubclass(kind, Iterable) and not issubclass(kind, str | bytes)
+    }
+    lists = [item if type(item) in several else [item] for item in items]
+    offsets = offsets_of(np.fromiter(map(len, lists), np.int64))
+    return list(chain.from_iterable(lists)), offsets, "lists" if several else "one"
 
 
 def _is_label(value: Any) -> bool:
-    if isinstance(value, str):
-        return value != ""
-    return pa.scalar(value, from_pandas=True).is_valid if not isinstance(value, int) else True
+    """None, NaN, pandas's NA and the empty string all say that there is none."""
+    return value != "" if isinstance(value, str) else bool(pa.scalar(value, from_pandas=True).is_valid)
 
 
-def _column(lists: list[list[str]]) -> pl.Series:
-    return pl.Series("labels", pa.array(lists, pa.large_list(pa.large_string())))
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,6 +1,7 @@
 """The documents that Python callers hand over: texts, lists of tokens, or a matrix of counts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ import pyarrow as pa
 from scipy import sparse
 
 from lablda_core.errors import InputError
+from lablda_core.settings import TokenSettings
+from lablda_core.text.tokeniser import TOKEN_LISTS, Documents, tokenise
+from lablda_core.text.tokens import Tokens
 from lablda_core.text.vocabulary import Vocabulary
-
-_TOKEN_LISTS = pa.large_list(pa.large_string())
-_EXPECTED = "Documents must be all strings, all lists of strings, or a sparse matrix of word counts."
 
 
 def is_matrix(given: Any) -> bool:
@@ -35,18 +36,42 @@ def one_each(given: Any, name: str) -> list[Any]:
     return list(given)
 
 
-def as_column(documents: Any) -> pl.Series | pa.LargeListArray:
-    """Texts as a Polars column, or token lists as an Arrow one. A missing document is an empty one."""
+def as_column(documents: Any) -> Documents:
+    """Texts as a Polars column; Python's token lists stay as they are. A missing document is an empty one."""
     if isinstance(documents, pl.Series) and documents.dtype in (pl.String, pl.List(pl.String)):
         return documents.fill_null("" if documents.dtype == pl.String else [])
     items = one_each(documents, "documents")
-    kinds = {isinstance(item, str) for item in items if isinstance(item, Iterable)}
-    try:
-        if kinds == {False}:
-            return pa.array(items, _TOKEN_LISTS, from_pandas=True)
+    kinds = {issubclass(kind, str | bytes) for kind in set(map(type, items)) if issubclass(kind, Iterable)}
+    if kinds == {False}:
+        return items
+    with _only_strings():
         return pl.Series(pa.array(items, pa.large_string(), from_pandas=True)).fill_null("")
+
+
+def as_tokens(documents: Any, settings: TokenSettings, threads: int | None) -> Tokens:
+    with _only_strings():
+        return tokenise(as_column(documents), settings, threads)
+
+
+def as_frame(documents: Any) -> pl.DataFrame:
+    """The columns of a corpus frame that hold the documents."""
+    column = as_column(documents)
+    if isinstance(column, list):
+        with _only_strings():
+            column = pl.Series(pa.array(column, TOKEN_LISTS, from_pandas=True))
+    if column.dtype == pl.String:
+        return column.to_frame("text")
+    tokens = column.fill_null([]).list.drop_nulls()
+    return pl.DataFrame({"text": tokens.list.join(" "), "tokens": tokens})
+
+
+@contextmanager
+def _only_strings() -> Iterator[None]:
+    try:
+        yield
     except (pa.ArrowException, UnicodeError) as error:
-        raise InputError(f"{_EXPECTED} ({error})") from None
+        expected = "Documents must be all strings, all lists of strings, or a sparse matrix of word counts"
+        raise InputError(f"{expected} ({error}).") from None
 
 
 def as_counts(matrix: Any) -> sparse.csr_array:

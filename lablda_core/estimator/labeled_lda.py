@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from lablda_core.errors import InputError
 from lablda_core.estimator.classes import Classes
-from lablda_core.estimator.documents import as_column, as_counts, column_vocabulary, is_matrix
+from lablda_core.estimator.documents import as_counts, as_frame, as_tokens, column_vocabulary, is_matrix
 from lablda_core.evaluation.ranking import average_precisions, true_ranks
 from lablda_core.fitting import fit_tagger
 from lablda_core.labels import LabelPlan
@@ -23,7 +23,6 @@ from lablda_core.scoring.evidence import Evidence
 from lablda_core.scoring.examples import Examples, label_matrix
 from lablda_core.settings import ModelSettings, Settings, TokenSettings, VocabularySettings
 from lablda_core.tagger import Tagger
-from lablda_core.text.tokeniser import tokenise
 from lablda_core.text.vocabulary import learn_vocabulary, places_in
 
 _DEFAULT = Settings()
@@ -79,7 +78,7 @@ class LabeledLDA(ClassifierMixin, BaseEstimator):
             _check_lengths(bags.shape[0], len(named))
         else:
             token_settings = settings.only(TokenSettings)
-            tokens = tokenise(as_column(documents), token_settings, self._threads)
+            tokens = as_tokens(documents, token_settings, self._threads)
             _check_lengths(len(tokens), len(named))
             trained = tokens.select((named.list.len() > 0).to_numpy() | settings.train_unlabelled)
             vocabulary = learn_vocabulary(
@@ -136,17 +135,10 @@ class LabeledLDA(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         if is_matrix(documents):
             raise InputError("Passages need the words' order: give texts or token lists, not a count matrix.")
-        column = pl.Series(as_column(documents))
-        if column.dtype == pl.List:
-            column = column.fill_null([]).list.drop_nulls()
-        texts = (
-            {"text": column}
-            if column.dtype == pl.String
-            else {"text": column.list.join(" "), "tokens": column}
-        )
-        named = self._classes.named([None] * len(column) if labels is None else labels)
-        _check_lengths(len(column), len(named))
-        frame = pl.DataFrame({"id": np.arange(len(column)), "labels": named, **texts})
+        frame = as_frame(documents)
+        named = self._classes.named([None] * len(frame) if labels is None else labels)
+        _check_lengths(len(frame), len(named))
+        frame = frame.with_columns(id=np.arange(len(frame)), labels=named)
         passages = self.tagger_.explain(frame, words, self._threads)
         values = self._classes.values
         return passages.with_columns(pl.col("label").replace_strict(list(map(str, values)), values))
@@ -228,11 +220,12 @@ class LabeledLDA(ClassifierMixin, BaseEstimator):
     def _each(self, documents: Any, job: Callable[[Evidence], Any]) -> list[Any]:
         check_is_fitted(self)
         tagger = self.tagger_
-        bags = (
-            as_counts(documents)
-            if is_matrix(documents)
-            else tagger.encode(as_column(documents), self._threads)
-        )
+        if is_matrix(documents):
+            bags = as_counts(documents)
+        else:
+            bags = tagger.vocabulary.encode(
+                as_tokens(documents, tagger.vocabulary.token_settings, self._threads)
+            )
         if bags.shape[1] != len(tagger.vocabulary):
             raise InputError(
                 f"The matrix has {bags.shape[1]:,} columns, and the model {len(tagger.vocabulary):,} words."

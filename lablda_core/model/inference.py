@@ -12,7 +12,7 @@ from lablda_core.compiled import kernel
 from lablda_core.model.draws import draw, mix, uniform
 from lablda_core.model.lanes import LANES, cumulative_sum, first, floats, load, one_hot, padded, store, total
 from lablda_core.model.topics import Topics
-from lablda_core.model.word_rows import WordRows, add_row, dot_row, word_rows
+from lablda_core.model.word_rows import WordRows, add_row, dot_row, fetch_ahead, word_rows
 from lablda_core.settings import ModelSettings
 
 STEPS = 5  # the large prior makes each step shrink the error several times over
@@ -92,7 +92,7 @@ def _fixed_point(documents: Documents, phi: Phi, prior: np.ndarray, shares: np.n
     for document in range(len(shares)):
         entries, share = range(starts[document], starts[document + 1]), shares[document]
         weight = weights[starts[document] : starts[document + 1]].sum()
-        for _ in range(STEPS if weight > 0 else 0):
+        for step in range(STEPS if weight > 0 else 0):
             sums = floats(0)
             for lane in range(0, width, LANES):
                 store(scaled, lane, (load(share, lane) + load(prior, lane)) * load(scale, lane))
@@ -100,6 +100,8 @@ def _fixed_point(documents: Documents, phi: Phi, prior: np.ndarray, shares: np.n
                 sums = sums + load(scaled, lane)
             scaled_sum, eta_credit = first(total(sums)), np.float32(0)
             for entry in entries:
+                if step == 0:
+                    fetch_ahead(counts, words, entry)
                 chance = dot_row(counts, words[entry], scaled) + eta[words[entry]] * scaled_sum
                 ratios[entry] = weights[entry] / (weight * chance)
             for entry in entries:

@@ -6,7 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from lablda_core.compiled import inline, kernel
-from lablda_core.model.lanes import LANES, first, floats, load, padded, store, total
+from lablda_core.model.lanes import LANES, aligned, first, floats, load, padded, prefetch, store, total
+
+_LOOK_AHEAD = 16
 
 
 class WordRows(NamedTuple):
@@ -29,7 +31,7 @@ def word_rows(matrix: sparse.csr_array) -> WordRows:
         matrix.indices,
         values,
         dense_at,
-        np.zeros(is_dense.sum() * width, np.float32),
+        aligned(is_dense.sum() * width),
         matrix.shape[1],
     )
     _fill_dense(rows)
@@ -38,10 +40,24 @@ def word_rows(matrix: sparse.csr_array) -> WordRows:
 
 @kernel
 def _fill_dense(rows: WordRows) -> None:
+    rows.dense[:] = 0
     for word, start in enumerate(rows.dense_at):
         if start >= 0:
             for pair in range(rows.starts[word], rows.starts[word + 1]):
                 rows.dense[start + rows.columns[pair]] = rows.values[pair]
+
+
+@inline
+def fetch_ahead(rows: WordRows, words: np.ndarray, entry: int) -> None:
+    """Start to bring a later entry's row into the cache. Rare words' rows are far away."""
+    word = words[min(entry + _LOOK_AHEAD, len(words) - 1)]
+    start = rows.dense_at[word]
+    if start >= 0:
+        prefetch(rows.dense, start)
+        prefetch(rows.dense, start + LANES)
+    else:
+        prefetch(rows.values, rows.starts[word])
+        prefetch(rows.columns, rows.starts[word])
 
 
 @inline
@@ -86,6 +102,7 @@ def _multiply(
     for document in range(len(product)):
         sums = product[document]
         for entry in range(starts[document], starts[document + 1]):
+            fetch_ahead(rows, words, entry)
             add_row(rows, words[entry], values[entry], sums)
 
 

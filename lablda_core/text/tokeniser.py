@@ -1,7 +1,8 @@
 """Cut text into lower-case words. Nothing here depends on the corpus, so shards are cached one by one."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -31,7 +32,9 @@ _WORD = {
 # A soft hyphen, the two marks that make an emoji of a digit, a curly apostrophe, and what İ lowers to.
 _FOLDED = {"\u00ad": "", "\ufe0f": "", "\u20e3": "", "’": "'", "i\u0307": "i"}
 
-Documents: TypeAlias = pl.Series | pa.LargeListArray
+TOKEN_LISTS = pa.large_list(pa.large_string())
+
+Documents: TypeAlias = pl.Series | list[list[str]]
 HAS_TEXT = pl.col("text").str.contains(r"\S")
 
 
@@ -43,9 +46,11 @@ def documents_of(frame: pl.DataFrame) -> pl.Series:
 def tokenise(texts: Documents, settings: TokenSettings, threads: int | None = None) -> Tokens:
     """Tokenise a column of text; a column of lists holds ready-made tokens, which are kept as given."""
     if not isinstance(texts, pl.Series):
-        return Tokens.from_lists(texts, ready_made=True)
+        return _in_parts(
+            texts, lambda part: pa.array(part, TOKEN_LISTS, from_pandas=True), threads, ready_made=True
+        )
     if texts.dtype == pl.List:
-        return Tokens.from_lists(_as_arrow(texts), ready_made=True)
+        return _in_parts(texts, _as_arrow, threads, ready_made=True)
     found = _find(_readable(texts, settings), _WORD[settings.tokeniser], threads)
     return _normalised(_segmented(found)[0])
 
@@ -89,8 +94,19 @@ def _readable(texts: pl.Series, settings: TokenSettings) -> pl.Series:
 
 
 def _find(texts: pl.Series, word: str, threads: int | None = None) -> Tokens:
-    found = over_rows(lambda first, last: texts[first:last].str.extract_all(word), len(texts), threads, 1000)
-    return Tokens.from_lists(_as_arrow(pl.concat(found)))
+    return _in_parts(texts, lambda part: _as_arrow(part.str.extract_all(word)), threads)
+
+
+def _in_parts(
+    documents: Documents,
+    to_lists: Callable[[Any], pa.LargeListArray],
+    threads: int | None,
+    ready_made: bool = False,
+) -> Tokens:
+    def number(first: int, last: int) -> Tokens:
+        return Tokens.from_lists(to_lists(documents[first:last]), ready_made)
+
+    return Tokens.join(over_rows(number, len(documents), threads, at_least=1000))
 
 
 def _as_arrow(lists: pl.Series) -> pa.LargeListArray:
@@ -105,7 +121,7 @@ def _segmented(tokens: Tokens) -> tuple[Tokens, np.ndarray]:
     import rjieba
 
     cut = [rjieba.cut(run) if han else [run] for run, han in zip(tokens.words, is_han, strict=True)]
-    words = Tokens.from_lists(pa.array(cut, pa.large_list(pa.large_string())).take(tokens.ids))
+    words = Tokens.from_lists(pa.array(cut, TOKEN_LISTS).take(tokens.ids))
     return replace(words, offsets=words.offsets[tokens.offsets]), np.diff(words.offsets)
 
 

@@ -30,10 +30,14 @@ class Tokens:
     def join(cls, shards: list[Self]) -> Self:
         if len(shards) == 1:
             return shards[0]
-        shifts = offsets_of(np.array([len(shard.words) for shard in shards[:-1]])).astype(np.int32)
+        spellings = pl.concat([shard.words for shard in shards], rechunk=True).to_arrow()
+        numbered = spellings.dictionary_encode(null_encoding="encode")
+        numbers = np.split(
+            numbered.indices.to_numpy(), np.cumsum([len(shard.words) for shard in shards[:-1]])
+        )
         return cls(
-            pl.concat([shard.words for shard in shards], rechunk=True),
-            np.concatenate([shard.ids + shift for shard, shift in zip(shards, shifts, strict=True)]),
+            pl.Series("word", numbered.dictionary, dtype=pl.String),
+            np.concatenate([own.take(shard.ids) for own, shard in zip(numbers, shards, strict=True)]),
             offsets_of(np.concatenate([np.diff(shard.offsets) for shard in shards])),
             all(shard.ready_made for shard in shards if len(shard)),
         )
