@@ -1,6 +1,4 @@
-import sys
-
-from lablda_flows.cli import main
+from lablda_flows.cli import command
 
 if __name__ == "__main__":
-    sys.exit(main())
+    command()

@@ -3,34 +3,26 @@
 Each document is worked out alone, so its result depends neither on its batch nor on the threads.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy import sparse
 
 from lablda_core.compiled import kernel
-from lablda_core.model.draws import draw, mix, uniform
-from lablda_core.model.lanes import LANES, cumulative_sum, first, floats, load, one_hot, padded, store, total
-from lablda_core.model.topics import Topics
-from lablda_core.model.word_rows import WordRows, add_row, dot_row, fetch_ahead, word_rows
+from lablda_core.model.gibbs_inference import sample_shares
+from lablda_core.model.lanes import (
+    LANES,
+    aligned,
+    first,
+    floats,
+    load,
+    padded,
+    store,
+    total,
+)
+from lablda_core.model.topics import Phi, Topics
+from lablda_core.model.word_rows import add_row, dot_row, fetch_ahead, word_rows
 from lablda_core.settings import ModelSettings
 
 STEPS = 5  # the large prior makes each step shrink the error several times over
-
-
-class Phi(NamedTuple):
-    """phi_kw = (n_wk + eta_w) · scale_k, never multiplied out: most n_wk are 0."""
-
-    counts: WordRows
-    eta: np.ndarray
-    scale: np.ndarray  # padded with zeros
-
-
-class Documents(NamedTuple):
-    starts: np.ndarray
-    words: np.ndarray
-    counts: np.ndarray
-    weights: np.ndarray
 
 
 class Inference:
@@ -44,21 +36,11 @@ class Inference:
 
     def shares(self, bags: sparse.csr_array, weighted: sparse.csr_array) -> np.ndarray:
         """Documents x topics: the part of a document's weight that each topic explains. 0 if it has none."""
-        settings = self.settings
-        documents = Documents(bags.indptr, bags.indices, bags.data, weighted.data)
-        shares = np.zeros((bags.shape[0], len(self.alpha)), np.float32)
-        if settings.inference == "gibbs":
-            _gibbs(
-                documents,
-                self.phi,
-                self.alpha,
-                settings.burn_in,
-                settings.inference_sweeps,
-                settings.seed,
-                shares,
-            )
+        if self.settings.inference == "gibbs":
+            shares = sample_shares(bags, weighted, self.phi, self.alpha, self.settings)
         else:
-            _fixed_point(documents, self.phi, self.prior, shares)
+            shares = np.zeros((bags.shape[0], len(self.alpha)), np.float32)
+            _fixed_point(weighted.indptr, weighted.indices, weighted.data, self.phi, self.prior, shares)
         return shares[:, : self.phi.counts.n_columns]
 
     def chances(self, shares: np.ndarray, bags: sparse.csr_array) -> np.ndarray:
@@ -82,12 +64,18 @@ def _pad(values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _fixed_point(documents: Documents, phi: Phi, prior: np.ndarray, shares: np.ndarray) -> None:
+def _fixed_point(
+    starts: np.ndarray,
+    words: np.ndarray,
+    weights: np.ndarray,
+    phi: Phi,
+    prior: np.ndarray,
+    shares: np.ndarray,
+) -> None:
     """Repeat share_k = Σ_w x_w · phi_kw theta_k / Σ_j phi_jw theta_j; theta = share + prior, Σ x = 1."""
-    starts, words, _, weights = documents
     counts, eta, scale = phi
     width = len(scale)
-    scaled, credit = np.empty(width, np.float32), np.empty(width, np.float32)
+    scaled, credit = aligned(width), aligned(width)
     ratios = np.empty(len(words), np.float32)
     for document in range(len(shares)):
         entries, share = range(starts[document], starts[document + 1]), shares[document]
@@ -109,70 +97,3 @@ def _fixed_point(documents: Documents, phi: Phi, prior: np.ndarray, shares: np.n
                 eta_credit += ratios[entry] * eta[words[entry]]
             for lane in range(0, width, LANES):
                 store(share, lane, load(scaled, lane) * (load(credit, lane) + floats(eta_credit)))
-
-
-@kernel
-def _gibbs(
-    documents: Documents,
-    phi: Phi,
-    alpha: np.ndarray,
-    burn_in: int,
-    averaged: int,
-    seed: int,
-    shares: np.ndarray,
-) -> None:
-    """Draw P(z = k) ∝ phi_kw · (n_dk + alpha_k), and average n_dk after burn-in.
-
-    The chain starts from the prior-free draw P(z = k) ∝ phi_kw, so that no topic wins by coming first.
-    """
-    starts, words, counts, weights = documents
-    rows, eta, scale = phi
-    width, n_topics = len(scale), rows.n_columns
-    in_word, running = np.empty(width, np.float32), np.empty(width, np.float32)
-    in_document = np.empty(width, np.int32)
-    for document in range(len(shares)):
-        entries, share = range(starts[document], starts[document + 1]), shares[document]
-        key, length, weight = mix(seed, 0), 0, 0.0
-        for entry in entries:  # the draws follow from the words, not from the document's place
-            key, length, weight = mix(key, words[entry]), length + int(counts[entry]), weight + weights[entry]
-        if weight == 0:
-            continue
-        unit = weight / 2**30
-        topics = np.full(length, -1, np.int32)
-        in_document[:] = 0
-        for sweep in range(burn_in + averaged):
-            token, pull = 0, floats(unit if sweep else 0.0)
-            for entry in entries:
-                each = int(weights[entry] / counts[entry] / unit)
-                for lane in range(0, width, LANES):
-                    store(in_word, lane, floats(eta[words[entry]]))
-                add_row(rows, words[entry], np.float32(1), in_word)
-                for _ in range(int(counts[entry])):
-                    mass = floats(0)
-                    for lane in range(0, width, LANES):
-                        others = load(in_document, lane) - one_hot(topics[token] - lane, each)
-                        store(in_document, lane, others)
-                        chance = (
-                            load(in_word, lane)
-                            * load(scale, lane)
-                            * (floats(others) * pull + load(alpha, lane))
-                        )
-                        store(running, lane, mass + cumulative_sum(chance))
-                        mass = mass + total(chance)
-                    new = draw(
-                        running,
-                        np.uint64(0),
-                        np.uint64(width),
-                        np.uint64(n_topics),
-                        uniform(key, sweep * length + token),
-                    )
-                    for lane in range(0, width, LANES):
-                        store(
-                            in_document, lane, load(in_document, lane) + one_hot(np.int64(new) - lane, each)
-                        )
-                    topics[token] = new
-                    token += 1
-            if sweep >= burn_in:
-                for topic in range(n_topics):
-                    share[topic] += in_document[topic]
-        share /= share.sum()

@@ -49,7 +49,7 @@ def padded(count: Any) -> Any:
 def aligned(count: int) -> np.ndarray:
     """Room for `count` floats that starts on a cache line, where whole vectors are quickest to store."""
     room = np.empty(count + LANES, np.float32)
-    return room[LANES - np.int64(room.ctypes.data) // 4 % LANES :]
+    return room[LANES - np.int64(room.ctypes.data) // 4 % LANES :][:count]
 
 
 def _numbers(values: Any) -> ir.Constant:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -10,6 +10,15 @@ from scipy import sparse
 from lablda_core.archive import Members, sparse_from_members, sparse_to_members
 from lablda_core.model.allowed import ownership
 from lablda_core.model.weights import TermWeights
+from lablda_core.model.word_rows import WordRows
+
+
+class Phi(NamedTuple):
+    """For kernels: phi_kw = (n_wk + eta_w) · scale_k, never multiplied out, since most n_wk are 0."""
+
+    counts: WordRows
+    eta: np.ndarray
+    scale: np.ndarray  # padded with zeros
 
 
 @dataclass(frozen=True)

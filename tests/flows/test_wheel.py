@@ -19,4 +19,4 @@ def test_the_wheel_holds_the_three_packages_with_all_their_data(tmp_path):
         if file.is_file() and "__pycache__" not in file.parts
     }
     assert "lablda_core/corpus/sample.csv" in packed
-    assert "lablda = lablda_flows.cli:main" in scripts
+    assert "lablda = lablda_flows.cli:command" in scripts

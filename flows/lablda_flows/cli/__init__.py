@@ -1,5 +1,6 @@
 """The `lablda` command. Each verb imports what it needs when it runs, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,14 @@ from lablda_tasks.faults import plain_faults
 from lablda_tasks.threads import cap_threads
 
 INTERRUPTED = 130
+
+
+def command() -> None:
+    """The entry point. A run imports a million lasting objects, which the collector would walk again and again."""
+    gc.set_threshold(100_000, 20, 20)
+    status = main()
+    gc.freeze()  # and once more at exit
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
