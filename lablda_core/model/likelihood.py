@@ -6,6 +6,7 @@ Both sum over each document's allowed topics only.
 from math import lgamma
 
 import numpy as np
+from scipy import sparse
 
 from lablda_core.compiled import kernel
 from lablda_core.model.arrays import Corpus, State
@@ -17,28 +18,33 @@ _MIN_ALPHA = 1e-4
 
 def log_likelihood(layout: Layout, state: State, alpha: np.ndarray, eta: np.ndarray) -> float:
     """log p(w, z | labels), per unit of term weight."""
-    table, unit = layout.table, layout.unit
-    joint = _of_words(table.starts, table.topics, table.rows, state, eta, unit)
-    joint += _of_documents(layout.corpus, state, alpha, unit)
-    return float(joint / max(state.topic_counts.sum() * unit, unit))
+    counts = layout.table.matrix_from(state.word_counts, layout.unit)
+    return per_word(counts, eta, _of_documents(layout.corpus, state, alpha, layout.unit))
+
+
+def per_word(counts: sparse.csr_array, eta: np.ndarray, of_documents: float = 0.0) -> float:
+    """From words x topics. The documents' part is 0 where none has a choice of topics."""
+    joint, weight = _of_words(counts.indptr, counts.indices, counts.data, counts.shape[1], eta)
+    return float((joint + of_documents) / (weight or 1))
 
 
 @kernel
 def _of_words(
-    starts: np.ndarray, topics: np.ndarray, rows: np.ndarray, state: State, eta: np.ndarray, unit: float
-) -> float:
-    joint, eta_sum = 0.0, eta.sum()
-    for size in state.topic_counts:
-        joint += lgamma(eta_sum) - lgamma(size * unit + eta_sum)
-    last_eta, of_eta = 1.0, 0.0
-    for word in range(len(rows)):
+    starts: np.ndarray, topics: np.ndarray, counts: np.ndarray, n_topics: int, eta: np.ndarray
+) -> tuple[float, float]:
+    joint, sizes, eta_sum = 0.0, np.zeros(n_topics), eta.sum()
+    last_eta, of_eta, last_count, of_count = 1.0, 0.0, 0.0, 0.0  # neighbours often repeat
+    for word in range(len(eta)):
         if eta[word] != last_eta:
-            last_eta, of_eta = eta[word], lgamma(eta[word])
+            last_eta, of_eta, last_count = eta[word], lgamma(eta[word]), -1.0
         for pair in range(starts[word], starts[word + 1]):
-            count = state.word_counts[rows[word] + topics[pair]]
-            if count:
-                joint += lgamma(count * unit + last_eta) - of_eta
-    return joint
+            if counts[pair] != last_count:
+                last_count, of_count = counts[pair], lgamma(counts[pair] + last_eta) - of_eta
+            joint += of_count
+            sizes[topics[pair]] += last_count
+    for size in sizes:
+        joint += lgamma(eta_sum) - lgamma(size + eta_sum)
+    return joint, sizes.sum()
 
 
 @kernel

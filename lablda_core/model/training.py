@@ -10,7 +10,7 @@ from scipy import sparse
 from lablda_core.model.arrays import Priors, random_slots
 from lablda_core.model.checkpoint import Checkpoint, Position
 from lablda_core.model.layout import MAX_COUNT, Layout
-from lablda_core.model.likelihood import learn_alpha, log_likelihood
+from lablda_core.model.likelihood import learn_alpha, log_likelihood, per_word
 from lablda_core.model.priors import DEFAULT_SMOOTHING, alpha_for, eta_for
 from lablda_core.model.sweeps import Sweeper, count_state, sweep_locally
 from lablda_core.model.topics import Topics
@@ -52,13 +52,14 @@ def train_topics(
 ) -> Topics:
     """Fit to documents x words, given documents x labels. A document with no label may use every topic."""
     weights = TermWeights.fit(bags, settings.term_weight or DEFAULT_WEIGHT)
+    if len(topic_labels) == labelled.shape[1] and (np.diff(labelled.indptr) == 1).all():
+        return _count(weights, bags, labelled, settings, smoothing)
     layout = Layout.build(bags, labelled, topic_labels, weights)
     weight = layout.corpus.weights.sum(dtype=np.float64) * layout.unit
     alpha = alpha_for(settings, topic_labels, weight / bags.shape[0])
     eta = eta_for(settings, len(topic_labels), bags.shape[1], weight, smoothing)
     sweep = runtime.sweeper or partial(sweep_locally, threads=runtime.threads)
-    # With one allowed topic in every document, training is counting.
-    n_sweeps = settings.n_sweeps if layout.corpus.n_allowed.max() > 1 else 0
+    n_sweeps = settings.n_sweeps
 
     checkpoint = Checkpoint(runtime.checkpoint)
     if start and settings.learn_alpha:
@@ -67,7 +68,7 @@ def train_topics(
     state = count_state(layout, position.slots)
     done = position.trace[-1][0] if position.trace else 0
 
-    if start and n_sweeps and not done:
+    if start and not done:
         # The earlier counts steer the first sweeps, and are then dropped: all that stays is from this corpus.
         done = min(_GUIDED_SWEEPS, n_sweeps)
         guide = start.counts * (_GUIDE_WEIGHT * weight / layout.unit / max(start.counts.sum(), 1e-9))
@@ -88,10 +89,26 @@ def train_topics(
             position.alpha = learn_alpha(layout, state, position.alpha)
         position.trace.append((done, log_likelihood(layout, state, position.alpha, eta)))
         checkpoint.save_if_due(position)
-    runtime.progress("Training", settings.n_sweeps, settings.n_sweeps)
+    runtime.progress("Training", n_sweeps, n_sweeps)
 
     counts = layout.table.matrix_from(state.word_counts, layout.unit)
     return Topics(counts, topic_labels, position.alpha, eta, weights, position.trace)
+
+
+def _count(
+    weights: TermWeights,
+    bags: sparse.csr_array,
+    labelled: sparse.csr_array,
+    settings: ModelSettings,
+    smoothing: float,
+) -> Topics:
+    """One allowed topic in every document leaves nothing to sample."""
+    counts = (labelled.T.tocsr() @ weights.apply(bags)).T.tocsr()
+    weight, (n_words, n_topics) = counts.data.sum(dtype=np.float64), counts.shape
+    topic_labels = np.arange(n_topics, dtype=np.int32)
+    alpha = alpha_for(settings, topic_labels, weight / bags.shape[0])
+    eta = eta_for(settings, n_topics, n_words, weight, smoothing)
+    return Topics(counts, topic_labels, alpha, eta, weights, [(0, per_word(counts, eta))])
 
 
 def _priors(alpha: np.ndarray, eta: np.ndarray, unit: float) -> Priors:

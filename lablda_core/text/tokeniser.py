@@ -1,8 +1,7 @@
 """Cut text into lower-case words. Nothing here depends on the corpus, so shards are cached one by one."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -45,12 +44,10 @@ def documents_of(frame: pl.DataFrame) -> pl.Series:
 
 def tokenise(texts: Documents, settings: TokenSettings, threads: int | None = None) -> Tokens:
     """Tokenise a column of text; a column of lists holds ready-made tokens, which are kept as given."""
-    if not isinstance(texts, pl.Series):
-        return _in_parts(
-            texts, lambda part: pa.array(part, TOKEN_LISTS, from_pandas=True), threads, ready_made=True
-        )
+    if isinstance(texts, list):
+        return Tokens.from_lists(pa.array(texts, TOKEN_LISTS, from_pandas=True), ready_made=True)
     if texts.dtype == pl.List:
-        return _in_parts(texts, _as_arrow, threads, ready_made=True)
+        return Tokens.from_lists(_as_arrow(texts), ready_made=True)
     found = _find(_readable(texts, settings), _WORD[settings.tokeniser], threads)
     return _normalised(_segmented(found)[0])
 
@@ -94,19 +91,10 @@ def _readable(texts: pl.Series, settings: TokenSettings) -> pl.Series:
 
 
 def _find(texts: pl.Series, word: str, threads: int | None = None) -> Tokens:
-    return _in_parts(texts, lambda part: _as_arrow(part.str.extract_all(word)), threads)
-
-
-def _in_parts(
-    documents: Documents,
-    to_lists: Callable[[Any], pa.LargeListArray],
-    threads: int | None,
-    ready_made: bool = False,
-) -> Tokens:
     def number(first: int, last: int) -> Tokens:
-        return Tokens.from_lists(to_lists(documents[first:last]), ready_made)
+        return Tokens.from_lists(_as_arrow(texts[first:last].str.extract_all(word)))
 
-    return Tokens.join(over_rows(number, len(documents), threads, at_least=1000))
+    return Tokens.join(over_rows(number, len(texts), threads, at_least=1000))
 
 
 def _as_arrow(lists: pl.Series) -> pa.LargeListArray:
