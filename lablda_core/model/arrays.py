@@ -11,7 +11,7 @@ from lablda_core.compiled import kernel
 from lablda_core.model.draws import mix
 
 MAX_RUNS = 4
-# A document's allowed topics as runs of neighbours: from slot `cuts[r]` on, the topic is the slot + `shifts[r]`.
+# A document's allowed topics as runs of neighbours: from slot `cuts[r]` on, topic = slot + `shifts[r]`.
 # It is `compact` if they fit one vector and MAX_RUNS runs, as nearly all do. Spare runs repeat the last.
 RUNS = np.dtype([("shifts", np.int32, MAX_RUNS), ("cuts", np.int32, MAX_RUNS), ("compact", np.int32)])
 
@@ -19,13 +19,12 @@ RUNS = np.dtype([("shifts", np.int32, MAX_RUNS), ("cuts", np.int32, MAX_RUNS), (
 class Corpus(NamedTuple):
     """What is sampled. A document's *slots* are its allowed topics, padded to whole vectors."""
 
-    words: np.ndarray  # [tokens]
+    rows: np.ndarray  # [tokens] stands for the word: where its counts start in `State.word_counts`
     weights: np.ndarray  # [tokens]
     token_starts: np.ndarray  # [word groups, documents + 1]
     slot_topics: np.ndarray  # [slots]
     slot_starts: np.ndarray  # [documents + 1]
     n_allowed: np.ndarray  # [documents]
-    rows: np.ndarray  # [words] where a word's counts lie in `State.word_counts`
     runs: np.ndarray  # [documents] of RUNS
 
 
@@ -42,7 +41,7 @@ class Priors(NamedTuple):
     """In the counts' units."""
 
     alpha: np.ndarray  # [topics]
-    eta: np.ndarray  # [words]
+    eta: np.ndarray  # by a word's row; or one number, which is quicker
     eta_sum: float
 
 
@@ -55,14 +54,14 @@ def add_counts(corpus: Corpus, state: State) -> None:
                 slot, weight = corpus.slot_starts[document] + state.slots[token], corpus.weights[token]
                 topic = corpus.slot_topics[slot]
                 state.document_counts[slot] += weight
-                state.word_counts[corpus.rows[corpus.words[token]] + topic] += weight
+                state.word_counts[corpus.rows[token] + topic] += weight
                 state.topic_counts[topic] += weight
 
 
 @kernel
 def random_slots(corpus: Corpus, seed: int) -> np.ndarray:
     """A start that spreads each document's tokens evenly over its allowed topics."""
-    slots = np.empty(len(corpus.words), np.uint16)
+    slots = np.empty(len(corpus.rows), np.uint16)
     key = mix(seed, 0)
     for starts in corpus.token_starts:
         for document in range(len(starts) - 1):

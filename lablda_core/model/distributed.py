@@ -46,7 +46,7 @@ class _Share:
     def of_corpus(self, corpus: Corpus) -> Corpus:
         starts = corpus.token_starts[:, self.first : self.last + 1]
         return corpus._replace(
-            words=self.of_tokens(corpus.words),
+            rows=self.of_tokens(corpus.rows),
             weights=self.of_tokens(corpus.weights),
             token_starts=starts - starts[:, :1] + offsets_of(starts[:, -1] - starts[:, 0])[:-1, None],
             slot_topics=corpus.slot_topics[self.slots],

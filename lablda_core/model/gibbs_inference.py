@@ -73,8 +73,8 @@ def _sample(
         )
         n_dk[:], keys[:] = 0, mix(seed, 0)
         for place in range(len(documents)):  # the draws follow from the words, not from the document's place
-            for token in range(begins[place], begins[place] + lengths[place]):
-                keys[place] = mix(keys[place], words[token])
+            for known in words[begins[place] : begins[place] + lengths[place]]:
+                keys[place] = mix(keys[place], known)
 
         for sweep in range(burn_in + averaged):
             n_open = len(documents)

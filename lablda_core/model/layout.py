@@ -12,8 +12,9 @@ from scipy import sparse
 
 from lablda_core.compiled import kernel
 from lablda_core.model.allowed import BACKGROUND, open_labels, ownership
-from lablda_core.model.arrays import MAX_RUNS, RUNS, Corpus
+from lablda_core.model.arrays import MAX_RUNS, RUNS, Corpus, Priors
 from lablda_core.model.lanes import LANES, padded
+from lablda_core.model.memory import refuse_if_over
 from lablda_core.model.table import PairTable
 from lablda_core.model.weights import TermWeights
 from lablda_core.text.bags import with_values, word_frequencies
@@ -50,23 +51,22 @@ class Layout:
         seen_with = opened.T.tocsr() @ with_values(bags, np.ones(bags.nnz, bool))
         table = PairTable.pack(seen_with.T.tocsr() @ owned, n_groups)
         del seen_with
+        refuse_if_over(0, table.n_cells)
 
         weights, unit = _whole_weights(bags, term_weights)
-        tokens = _arrange(bags.indptr, bags.indices, bags.data, weights, n_groups)
+        tokens = _arrange(bags.indptr, bags.indices, bags.data, weights, table.rows, n_groups)
         slot_starts = offsets_of(padded(n_allowed))
         slot_topics = _pad(allowed.indptr, allowed.indices, slot_starts)
-        return cls(
-            Corpus(
-                *tokens,
-                slot_topics,
-                slot_starts,
-                n_allowed,
-                table.rows,
-                _runs(allowed.indptr, allowed.indices),
-            ),
-            table,
-            unit,
-        )
+        runs = _runs(allowed.indptr, allowed.indices)
+        return cls(Corpus(*tokens, slot_topics, slot_starts, n_allowed, runs), table, unit)
+
+    def priors(self, alpha: np.ndarray, eta: np.ndarray) -> Priors:
+        by_row = eta[:1]
+        if eta.min() < eta.max():
+            by_row = np.zeros(self.table.n_cells)
+            by_row[self.table.rows] = eta
+        alpha, by_row = ((prior / self.unit).astype(np.float32) for prior in (alpha, by_row))
+        return Priors(alpha, by_row, float(eta.sum() / self.unit))
 
 
 def document_groups(corpus: Corpus, count: int) -> np.ndarray:
@@ -99,7 +99,12 @@ def _whole_weights(bags: sparse.csr_array, term_weights: TermWeights) -> tuple[n
 
 @kernel
 def _arrange(
-    starts: np.ndarray, words: np.ndarray, counts: np.ndarray, weights: np.ndarray, n_groups: int
+    starts: np.ndarray,
+    words: np.ndarray,
+    counts: np.ndarray,
+    weights: np.ndarray,
+    rows: np.ndarray,
+    n_groups: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Tokens by word group, then by document. Tokens without weight are left out."""
     mask = n_groups - 1
@@ -107,7 +112,7 @@ def _arrange(
     for entry in range(len(words)):
         cursors[(words[entry] & mask) + 1] += int(counts[entry]) * (weights[entry] > 0)
     cursors = np.cumsum(cursors)
-    token_words, token_weights = np.empty(cursors[-1], np.int32), np.empty(cursors[-1], np.uint16)
+    token_rows, token_weights = np.empty(cursors[-1], np.int32), np.empty(cursors[-1], np.uint16)
     token_starts = np.empty((n_groups, len(starts)), np.int64)
     waiting = np.empty(np.diff(starts).max(), np.int64)
 
@@ -126,11 +131,11 @@ def _arrange(
             for place in range(queued):
                 entry = waiting[place]
                 token = cursors[words[entry] & mask]
-                token_words[token], token_weights[token] = words[entry], weights[entry]
+                token_rows[token], token_weights[token] = rows[words[entry]], weights[entry]
                 cursors[words[entry] & mask] = token + 1
                 waiting[left] = entry
                 left += counts[entry] > copies
-    return token_words, token_weights, token_starts
+    return token_rows, token_weights, token_starts
 
 
 @kernel
@@ -152,7 +157,7 @@ def _runs(starts: np.ndarray, topics: np.ndarray) -> np.ndarray:
         for slot, topic in enumerate(allowed):
             if slot == 0 or topic != allowed[slot - 1] + 1:
                 for run in range(found, MAX_RUNS):
-                    own.shifts[run], own.cuts[run] = topic - slot, slot
+                    own["shifts"][run], own["cuts"][run] = topic - slot, slot
                 found += 1
-        own.compact = found <= MAX_RUNS and len(allowed) <= LANES
+        own["compact"] = found <= MAX_RUNS and len(allowed) <= LANES
     return runs

@@ -25,14 +25,14 @@ def training_bytes(tokens: float, slots: float = 0, pairs: float = 0) -> float:
     return 20 * tokens + 8 * slots + 30 * pairs
 
 
-def refuse_if_over(needed: float, tokens: float) -> None:
+def refuse_if_over(needed: float, entries: float) -> None:
     advice = (
         "Shrink it with --max-words, --min-df, --min-label-docs, or fewer --topics-per-label and "
         "--background-topics, and leave --train-unlabelled off."
     )
-    if tokens > _MAX_ENTRIES:
+    if entries > _MAX_ENTRIES:
         raise InputError(
-            f"{tokens:,.0f} training tokens are more than the limit of {_MAX_ENTRIES:,}. {advice}"
+            f"{entries:,.0f} tokens or word-topic pairs are more than the limit of {_MAX_ENTRIES:,}. {advice}"
         )
     if needed > memory_limit():
         raise InputError(

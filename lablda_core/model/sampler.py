@@ -1,8 +1,8 @@
 """The collapsed Gibbs sampler, for Labeled LDA (Ramage et al. 2009) and PLDA (Ramage et al. 2011) alike.
 
 A draw must wait for the one before it in its document, which leaves a processor mostly idle. So several
-documents are open at once and take turns. Each sees the others' changes to n_k only when they close, as threads
-do; a corpus too small for threads is sampled one document at a time, exactly.
+documents are open at once and take turns. Each sees the others' changes to n_k only when they close, as
+threads do; a corpus too small for threads is sampled one document at a time, exactly.
 
 Indices are unsigned, which spares numba its check for negative ones.
 """
@@ -59,14 +59,15 @@ def _sample(
 
     P(z = k) ∝ (n_wk + eta_w) / (n_k + Σ eta) · (n_dk + alpha_k)
     """
-    words, weights, token_starts, slot_topics, slot_starts, n_allowed, rows, runs = corpus
+    rows, weights, token_starts, slot_topics, slot_starts, n_allowed, runs = corpus
     slots, document_counts, word_counts, topic_counts = state
     alphas, etas, eta_sum = priors
-    totals, last_token = (topic_counts + eta_sum).astype(np.float32), uint64(len(words) - 1)
+    totals, last_token = (topic_counts + eta_sum).astype(np.float32), uint64(len(rows) - 1)
+    eta_step = uint64(len(etas) > 1)
 
     # Each open document has four stretches of the desk, with a number for each of its slots.
     room = _STEP if compact else uint64(len(topic_counts) // LANES + 1) * _STEP
-    visits = np.zeros(_OPEN_AT_ONCE if len(token_starts) > 1 else 1, _VISIT)
+    visits: Any = np.zeros(_OPEN_AT_ONCE if len(token_starts) > 1 else 1, _VISIT)
     desk = aligned(4 * int(room) * len(visits))
     n_dk, alpha, elsewhere, running = desk.view(np.int32), room, room + room, room + room + room
     for place, visit in enumerate(visits):
@@ -100,8 +101,8 @@ def _sample(
             for place in range(uint64(n_open)):  # weigh each document's next token
                 visit = visits[place]
                 token = visit.token + turn
-                word, weight, old = uint64(words[token]), weights[token], slots[token]
-                row, eta, mass = rows[word], floats(etas[word]), floats(0)
+                row, weight, old = rows[token], weights[token], slots[token]
+                eta, mass = floats(etas[uint64(row) * eta_step]), floats(0)
                 for lane in range(_ZERO, _STEP if compact else visit.width, _STEP):
                     at, own = visit.desk + lane, one_hot(old - lane, weight)
                     counts = load(n_dk, at) - own
@@ -121,8 +122,8 @@ def _sample(
             for place in range(uint64(n_open)):  # and draw its topic
                 visit = visits[place]
                 token, base, width = visit.token + turn, visit.base, _STEP if compact else visit.width
-                _fetch_runs(word_counts, rows[uint64(words[min(token + _LOOK_AHEAD, last_token)])], visit)
-                row, weight, old = rows[uint64(words[token])], weights[token], slots[token]
+                _fetch_runs(word_counts, rows[min(token + _LOOK_AHEAD, last_token)], visit)
+                row, weight, old = rows[token], weights[token], slots[token]
                 new = draw(desk, visit.desk + running, width, visit.allowed, uniform(key, token))
                 for lane in range(_ZERO, width, _STEP):
                     store(
@@ -147,7 +148,7 @@ def _sample(
 
 @inline
 def _by_runs(word_counts: np.ndarray, row: int, visit: Any) -> Any:
-    """A word's counts in a compact document's slots: a vector read for each run, not a number for each slot."""
+    """A word's counts in a compact document's slots: one read a run, not one a slot."""
     counts = load(word_counts, row + visit.shifts[0])
     for run in range(1, MAX_RUNS):
         counts = splice(counts, load(word_counts, row + visit.shifts[run]), visit.cuts[run])

@@ -65,7 +65,8 @@ def _displace(starts: np.ndarray, topics: np.ndarray, n_groups: int, n_topics: i
                     pair += 1
             for pair in range(starts[word], starts[word + 1]):
                 taken[(row + topics[pair]) & ring] = True
-            rows[word] = row
+            rows[word], taken[row & ring] = row, False
+            row += 1  # so that a row also names its word
         row += n_topics
     return rows
 

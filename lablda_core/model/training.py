@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from lablda_core.model.arrays import Priors, random_slots
+from lablda_core.model.arrays import random_slots
 from lablda_core.model.checkpoint import Checkpoint, Position
 from lablda_core.model.layout import MAX_COUNT, Layout
 from lablda_core.model.likelihood import learn_alpha, log_likelihood, per_word
@@ -75,7 +75,7 @@ def train_topics(
         guide.data = guide.data.clip(max=MAX_COUNT)
         state.word_counts[:] += layout.table.cells_from(guide)
         state.topic_counts[:] += guide.sum(axis=0).astype(np.int64)
-        state = sweep(layout.corpus, state, _priors(alpha, eta, layout.unit), settings.seed, range(done))
+        state = sweep(layout.corpus, state, layout.priors(alpha, eta), settings.seed, range(done))
         state = count_state(layout, state.slots)
     if not position.trace:
         position.trace.append((done, log_likelihood(layout, state, alpha, eta)))
@@ -83,7 +83,7 @@ def train_topics(
     while done < n_sweeps:
         runtime.progress("Training", done, n_sweeps)
         sweeps = range(done, min(n_sweeps, done - done % ROUND + ROUND))
-        state = sweep(layout.corpus, state, _priors(position.alpha, eta, layout.unit), settings.seed, sweeps)
+        state = sweep(layout.corpus, state, layout.priors(position.alpha, eta), settings.seed, sweeps)
         done, position.slots = sweeps.stop, state.slots
         if settings.learn_alpha and done >= settings.burn_in:
             position.alpha = learn_alpha(layout, state, position.alpha)
@@ -109,7 +109,3 @@ def _count(
     alpha = alpha_for(settings, topic_labels, weight / bags.shape[0])
     eta = eta_for(settings, n_topics, n_words, weight, smoothing)
     return Topics(counts, topic_labels, alpha, eta, weights, [(0, per_word(counts, eta))])
-
-
-def _priors(alpha: np.ndarray, eta: np.ndarray, unit: float) -> Priors:
-    return Priors((alpha / unit).astype(np.float32), (eta / unit).astype(np.float32), float(eta.sum() / unit))

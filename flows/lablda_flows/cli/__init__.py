@@ -16,7 +16,7 @@ INTERRUPTED = 130
 
 
 def command() -> None:
-    """The entry point. A run imports a million lasting objects, which the collector would walk again and again."""
+    """The entry point. Imports make many lasting objects, which the collector would walk again and again."""
     gc.set_threshold(100_000, 20, 20)
     status = main()
     gc.freeze()  # and once more at exit

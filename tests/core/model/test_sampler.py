@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from lablda_core.model.arrays import Priors, random_slots
+from lablda_core.model.arrays import random_slots
 from lablda_core.model.layout import Layout
 from lablda_core.model.likelihood import log_likelihood
 from lablda_core.model.sweeps import count_state, sweep_locally
@@ -19,8 +19,9 @@ def lay_out(bags, labelled, topic_labels, weight="one", n_groups=None):
     return Layout.build(bags, labelled, np.array(topic_labels), TermWeights.fit(bags, weight), n_groups)
 
 
-def in_units(layout, alpha, eta):
-    return Priors(np.float32(alpha / layout.unit), np.float32(eta / layout.unit), eta.sum() / layout.unit)
+def words_of_tokens(layout):
+    by_row = {row: word for word, row in enumerate(layout.table.rows)}
+    return np.array([by_row[row] for row in layout.corpus.rows])
 
 
 def documents_of_tokens(corpus):
@@ -68,12 +69,14 @@ def test_frequencies_match_the_exact_posterior(case):
     alpha, eta = np.resize([0.3, 0.8, 0.5, 1.2, 0.2], len(case["topic_labels"])), np.array([0.2, 0.6, 0.35])
     documents = documents_of_tokens(corpus)
     states = list(product(*(allowed[document] for document in documents)))
-    exact = np.exp([log_joint(corpus.words, documents, np.array(z), allowed, alpha, eta) for z in states])
+    exact = np.exp(
+        [log_joint(words_of_tokens(layout), documents, np.array(z), allowed, alpha, eta) for z in states]
+    )
     exact /= exact.sum()
 
     state, priors, seen = (
         count_state(layout, random_slots(corpus, 0)),
-        in_units(layout, alpha, eta),
+        layout.priors(alpha, eta),
         Counter(),
     )
     bases, draws = corpus.slot_starts[documents], 40_000
@@ -93,14 +96,16 @@ def test_log_likelihood_is_the_textbook_joint():
     for seed in range(5):
         state = count_state(layout, random_slots(corpus, seed))
         topics = topics_of_tokens(corpus, state.slots)
-        joint = log_joint(corpus.words, documents_of_tokens(corpus), topics, TINY_PLDA["allowed"], alpha, eta)
+        joint = log_joint(
+            words_of_tokens(layout), documents_of_tokens(corpus), topics, TINY_PLDA["allowed"], alpha, eta
+        )
         assert log_likelihood(layout, state, alpha, eta) == pytest.approx(joint / len(topics))
 
 
 def test_allowed_topics_need_not_be_contiguous():
     layout = lay_out([[300, 300], [1, 0]], [[1, 0, 1], [0, 1, 0]], np.repeat([0, 1, 2], 3))
     state = count_state(layout, np.zeros(601, np.uint16))
-    sweep_locally(layout.corpus, state, in_units(layout, np.full(9, 500.0), np.full(2, 500.0)), 0, range(3))
+    sweep_locally(layout.corpus, state, layout.priors(np.full(9, 500.0), np.full(2, 500.0)), 0, range(3))
     assert set(topics_of_tokens(layout.corpus, state.slots)[:600]) == {0, 1, 2, 6, 7, 8}
 
 
@@ -115,7 +120,7 @@ def test_tokens_stay_in_allowed_topics_and_counts_are_conserved(seed):
     layout = lay_out(bags, labelled, topic_labels, weight, n_groups=[1, 2, 4][seed % 3])
     corpus = layout.corpus
     state = count_state(layout, random_slots(corpus, seed))
-    priors = in_units(layout, np.full(len(topic_labels), 0.1), np.full(n_words, 0.01))
+    priors = layout.priors(np.full(len(topic_labels), 0.1), np.full(n_words, 0.01))
     sweep_locally(corpus, state, priors, seed, range(5))
 
     documents, topics = documents_of_tokens(corpus), topics_of_tokens(corpus, state.slots)
@@ -124,7 +129,7 @@ def test_tokens_stay_in_allowed_topics_and_counts_are_conserved(seed):
     for kept, recounted in zip(state, count_state(layout, state.slots), strict=True):
         np.testing.assert_array_equal(kept, recounted)
     dense = np.zeros((n_words, len(topic_labels)))
-    np.add.at(dense, (corpus.words, topics), corpus.weights * layout.unit)
+    np.add.at(dense, (words_of_tokens(layout), topics), corpus.weights * layout.unit)
     np.testing.assert_allclose(
         layout.table.matrix_from(state.word_counts, layout.unit).toarray(), dense, rtol=1e-6
     )
@@ -141,7 +146,7 @@ def test_the_grid_reaches_the_serial_likelihood(planted):
     def reached(n_groups, seed):
         layout = lay_out(examples.bags, examples.labelled, corpus.topic_labels, n_groups=n_groups)
         state = count_state(layout, random_slots(layout.corpus, seed))
-        sweep_locally(layout.corpus, state, in_units(layout, alpha, eta), seed, range(100))
+        sweep_locally(layout.corpus, state, layout.priors(alpha, eta), seed, range(100))
         return log_likelihood(layout, state, alpha, eta)
 
     serial, grid = (np.array([reached(n_groups, seed) for seed in range(6)]) for n_groups in (1, 4))
