@@ -122,7 +122,12 @@ def _sample(
             for place in range(uint64(n_open)):  # and draw its topic
                 visit = visits[place]
                 token, base, width = visit.token + turn, visit.base, _STEP if compact else visit.width
-                _fetch_runs(word_counts, rows[min(token + _LOOK_AHEAD, last_token)], visit)
+                ahead = rows[min(token + _LOOK_AHEAD, last_token)]
+                if compact:
+                    _fetch_runs(word_counts, ahead, visit)
+                else:
+                    for slot in range(min(visit.allowed, _STEP)):
+                        prefetch(word_counts, ahead + slot_topics[base + slot])
                 row, weight, old = rows[token], weights[token], slots[token]
                 new = draw(desk, visit.desk + running, width, visit.allowed, uniform(key, token))
                 for lane in range(_ZERO, width, _STEP):
