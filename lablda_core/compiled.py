@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -44,11 +45,35 @@ def _pool(size: int, process: int) -> ThreadPoolExecutor:
 
 
 def in_threads(job: Callable[[Any], T], items: Iterable[Any], threads: int | None) -> list[T]:
-    """`[job(item) for item in items]`, on several threads. A job must not call this again."""
-    items = list(items)
-    if thread_count(threads) == 1 or len(items) == 1:
-        return [job(item) for item in items]
-    return list(_pool(thread_count(threads), os.getpid()).map(job, items))
+    """`[job(item) for item in items]`, on several threads.
+
+    The caller works too. Jobs may last under a millisecond, so a helper that wakes late must cost nothing.
+    """
+    waiting, results = deque(enumerate(items)), {}
+
+    def work() -> None:
+        try:
+            while (taken := _next_of(waiting)) is not None:
+                results[taken[0]] = job(taken[1])
+        finally:
+            waiting.clear()  # after an error, the others stop too
+
+    size = thread_count(threads) - 1
+    helpers = [_pool(size, os.getpid()).submit(work) for _ in range(min(size, len(waiting) - 1))]
+    try:
+        work()
+    finally:
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return [results[place] for place in range(len(results))]
+
+
+def _next_of(waiting: deque[T]) -> T | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 def over_rows(job: Callable[[int, int], T], rows: int, threads: int | None, at_least: int = 128) -> list[T]:
