@@ -5,18 +5,16 @@ Run as `python -m benchmarks.rerun`. Every run is a process of its own, against 
 
 import argparse
 import json
-import os
-import subprocess
 import sys
-import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from benchmarks.measuring import LABLDA, output_of, running_server, timed
 from lablda_core import generate_corpus
 from lablda_flows.cli.output import columns
-from lablda_flows.server.embedded import EmbeddedServer
 
 FILES = 100
 MORE_FILES = 5
@@ -24,39 +22,13 @@ SHAPE: dict[str, Any] = {"topics_per_label": 2, "background_topics": 4}
 EMPTY_FLOW = "from prefect import flow\n@flow\ndef empty(): pass\nempty()"
 
 
-class Runner:
-    def __init__(self, server: EmbeddedServer, folder: Path) -> None:
-        self.folder = folder
-        self.environment = os.environ | {
-            "PREFECT_API_URL": f"{server.address()}/api",
-            "PREFECT_API_AUTH_STRING": server.password(),
-            "PREFECT_HOME": str(folder / "prefect"),
-            "DO_NOT_TRACK": "1",
-            "no_proxy": "127.0.0.1",
-        }
-
-    def python(self, *arguments: str) -> tuple[float, str]:
-        """The process's seconds and its output."""
-        started = time.perf_counter()
-        done = subprocess.run(
-            [sys.executable, *arguments],
-            env=self.environment,
-            cwd=self.folder,
-            capture_output=True,
-            text=True,
-        )
-        if done.returncode:
-            sys.exit(done.stderr)
-        return time.perf_counter() - started, done.stdout
-
-    def lablda(self, source: str, workdir: str = "work") -> dict[str, float]:
-        """Seconds for each stage, for all stages, and for the whole process."""
-        flags = [f"--{name.replace('_', '-')}={value}" for name, value in SHAPE.items()]
-        seconds, output = self.python(
-            "-m", "lablda_flows", "run", source, "--json", "--workdir", workdir, *flags
-        )
-        stages = {stage["name"]: stage["seconds"] for stage in json.loads(output)["stages"]}
-        return stages | {"all stages": sum(stages.values()), "process": seconds}
+def run(folder: Path, environment: dict[str, str], source: str, workdir: str = "work") -> dict[str, float]:
+    """Seconds for each stage, for all stages, and for the whole process."""
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in SHAPE.items()]
+    command = (*LABLDA, "run", folder / source, "--json", "--workdir", folder / workdir, *flags)
+    seconds, output = timed(lambda: output_of(*command, environment=environment), 1)
+    stages = {stage["name"]: stage["seconds"] for stage in json.loads(output)["stages"]}
+    return stages | {"all stages": sum(stages.values()), "process": seconds}
 
 
 def main() -> None:
@@ -66,8 +38,9 @@ def main() -> None:
     options = parser.parse_args()
     topics = generate_corpus(n_labels=100, n_words=30_000, **SHAPE)
 
-    with TemporaryDirectory() as name, EmbeddedServer(Path(name, "data", "prefect")) as server:
-        runner = Runner(server, Path(name))
+    with TemporaryDirectory() as name, running_server(Path(name)) as environment:
+        lablda = partial(run, Path(name), environment)
+        empty_flow = partial(output_of, sys.executable, "-c", EMPTY_FLOW, environment=environment)
 
         def add_files(source: str, batches: range) -> None:
             Path(name, source).mkdir(exist_ok=True)
@@ -78,15 +51,13 @@ def main() -> None:
         # Compile the kernels of a fresh and of a continued run, so that neither is timed with that.
         for batches in (range(2), range(2, 3)):
             add_files("small", batches)
-            runner.lablda("small", "warm-up")
+            lablda("small", "warm-up")
 
         add_files("corpus", range(FILES))
-        first = runner.lablda("corpus")
+        first = lablda("corpus")
         add_files("corpus", range(FILES, FILES + MORE_FILES))
-        more = runner.lablda("corpus")
-        pairs = [
-            (runner.lablda("corpus"), runner.python("-c", EMPTY_FLOW)[0]) for _ in range(options.repeats)
-        ]
+        more = lablda("corpus")
+        pairs = [(lablda("corpus"), timed(empty_flow, 1)[0]) for _ in range(options.repeats)]
 
     unchanged = {stage: median(run[stage] for run, _ in pairs) for stage in first}
     empty = median(seconds for _, seconds in pairs)

@@ -95,10 +95,8 @@ def learn_vocabulary(
         table = table.group_by("term").agg(
             commonest if rules.stemmer else pl.first("term").alias("word"), pl.sum("count")
         )
-    table = (
-        table.filter(pl.col("count") >= settings.min_count)
-        .sort("term")
-        .sort("count", descending=True, maintain_order=True)
+    table = table.filter(pl.col("count") >= settings.min_count).sort(
+        "count", "term", descending=[True, False]
     )
 
     if settings.min_df > 1 or settings.max_df < 1:
