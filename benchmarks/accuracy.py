@@ -25,7 +25,7 @@ CORPORA = [
     "pyvideo",
     "stackexchange",
 ]
-MOST_LABELS_FOR_EVERY_MODE = 200  # with more, tomotopy takes minutes for each
+MOST_LABELS_FOR_EVERY_WEIGHT = 200  # with more, tomotopy takes minutes for each
 
 
 def svm_scores(train: Side, test: Side) -> tuple[np.ndarray, list[str]]:
@@ -36,7 +36,7 @@ def svm_scores(train: Side, test: Side) -> tuple[np.ndarray, list[str]]:
 
 
 def tagging(name: str) -> list[object]:
-    """Accuracy where each document has one label, and otherwise LRAP. tomotopy is at its best."""
+    """Accuracy where each document has one label, and otherwise LRAP. tomotopy gets its best weights."""
     train, test = load(name)
     single = max(map(len, train.labels)) == 1
 
@@ -48,14 +48,8 @@ def tagging(name: str) -> list[object]:
         for scorer in ("topics", "blend")
     ]
     topics, blend = (figure(model.decision_function(test.texts), model.classes_.tolist()) for model in models)
-    is_quick = len(models[0].classes_) <= MOST_LABELS_FOR_EVERY_MODE
-    peer = max(
-        figure(*peers.infer_tomotopy(model, test, together=together))
-        for model in (
-            peers.train_tomotopy(train, weight) for weight in (["IDF", "ONE", "PMI"] if is_quick else ["IDF"])
-        )
-        for together in ([True, False] if is_quick else [True])
-    )
+    weights = ["IDF", "ONE", "PMI"] if len(models[0].classes_) <= MOST_LABELS_FOR_EVERY_WEIGHT else ["IDF"]
+    peer = max(figure(*peers.infer_tomotopy(peers.train_tomotopy(train, weight), test)) for weight in weights)
     return [name, "accuracy" if single else "LRAP", peer, topics, figure(*svm_scores(train, test)), blend]
 
 

@@ -132,14 +132,10 @@ class Tagger:
                     "upgrade lablda."
                 )
             members = read_archive(Path(path))
-            vocabulary, plan = (
-                Vocabulary.from_members(members["vocabulary/"]),
-                LabelPlan.from_json(members["labels"]),
-            )
-            tagger = cls(vocabulary, plan, Ranker.from_members(members["ranker/"]), about["documents"])
-            if tagger.topics.label_topics.shape[1] != len(plan.labels) or tagger.topics.counts.shape[
-                0
-            ] != len(vocabulary):
+            vocabulary = Vocabulary.from_members(members["vocabulary/"])
+            plan, ranker = LabelPlan.from_json(members["labels"]), Ranker.from_members(members["ranker/"])
+            tagger = cls(vocabulary, plan, ranker, about["documents"])
+            if tagger.topics.label_counts.shape != (len(vocabulary), len(plan.labels)):
                 raise ValueError("its parts do not fit together")
         except InputError:
             raise

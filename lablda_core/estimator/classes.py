@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from numbers import Real
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -24,6 +25,7 @@ class Classes:
     @classmethod
     def learn(cls, labels: Any) -> tuple[Self, pl.Series]:
         """The classes, and each document's labels by name."""
+        labels = _as_matrix_if_marks(labels)
         flat, offsets, form = _flatten(labels)
         try:
             values = sorted(_plain(label) for label in set(flat) if _is_label(label))
@@ -35,7 +37,7 @@ class Classes:
         return classes, classes._named(flat, offsets)
 
     def named(self, labels: Any) -> pl.Series:
-        return self._named(*_flatten(labels)[:2])
+        return self._named(*_flatten(_as_matrix_if_marks(labels) if self.form == "matrix" else labels)[:2])
 
     def _named(self, flat: list[Any], offsets: np.ndarray) -> pl.Series:
         names = {label: str(label) for label in set(flat) if _is_label(label)}
@@ -51,6 +53,24 @@ class Classes:
         if self.form == "lists":
             return lists
         return np.array([own[0] if own else None for own in lists], None if all(lists) else object)
+
+
+def _as_matrix_if_marks(labels: Any) -> Any:
+    """A frame, or lists of 0 and 1 that are all as long, stands for a matrix. One column is itself."""
+    if hasattr(labels, "columns"):
+        labels = labels.to_numpy()
+    if isinstance(labels, np.ndarray) and labels.shape[1:] == (1,):
+        return labels[:, 0]
+    if is_matrix(labels):
+        return labels
+    rows = one_each(labels, "labels")
+    alike = all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 1 for row in rows)
+    marks = (
+        rows
+        and alike
+        and all(isinstance(value, Real | np.bool_) and value in (0, 1) for value in chain(*rows))
+    )
+    return np.array(rows) if marks else rows
 
 
 def _flatten(labels: Any) -> tuple[list[Any], np.ndarray, Any]:
@@ -77,4 +97,7 @@ def _is_label(value: Any) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    return value.item() if isinstance(value, np.generic) else value
+    value = value.item() if isinstance(value, np.generic) else value
+    if not isinstance(value, str | int | float):
+        raise TypeError(value)
+    return value

@@ -73,6 +73,8 @@ class LabeledLDA(ClassifierMixin, BaseEstimator):
         settings = self._settings()
         classes, named = Classes.learn(labels)
         if is_matrix(documents):
+            if settings.only(VocabularySettings) != VocabularySettings():
+                raise InputError("Vocabulary settings need texts or tokens. Filter a matrix as you make it.")
             bags = as_counts(documents)
             vocabulary = column_vocabulary(bags.shape[1], words)
             _check_lengths(bags.shape[0], len(named))
@@ -116,14 +118,16 @@ class LabeledLDA(ClassifierMixin, BaseEstimator):
         return self._classes.answers(chosen)
 
     def score(self, documents: Any, labels: Any) -> float:
-        """Accuracy if each document had one label in training, and otherwise LRAP."""
+        """Accuracy if training had one label a document, and otherwise LRAP. Unlabelled ones do not count."""
         scores = self.decision_function(documents)
-        named = self.tagger_.plan.apply(self._classes.named(labels))
+        named = self._classes.named(labels)
         _check_lengths(len(scores), len(named))
-        truth = self._by_class(label_matrix(named, self.tagger_.labels).toarray())
-        ranks, offsets = true_ranks(truth, scores)
+        if not (labelled := (named.list.len() > 0).to_numpy()).any():
+            raise InputError("No document has a label to score against.")
+        truth = self._by_class(label_matrix(self.tagger_.plan.apply(named), self.tagger_.labels).toarray())
+        ranks, offsets = true_ranks(truth[labelled], scores[labelled])
         if self.tagger_.ranker.single_label:
-            return float((ranks == 1).sum() / len(scores))
+            return float((ranks == 1).sum() / labelled.sum())
         return float(average_precisions(ranks, offsets).mean())
 
     def explain(self, documents: Any, labels: Any = None, words: bool = False) -> pl.DataFrame:

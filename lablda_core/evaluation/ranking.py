@@ -19,7 +19,7 @@ def true_ranks(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.nd
     ahead = np.empty(len(documents), np.int64)
     for start in range(0, len(documents), 256):  # a block at a time, to bound the memory
         rows, columns = documents[start : start + 256], labels[start : start + 256]
-        ahead[start : start + 256] = (wrong[rows] >= scores[rows, columns, None]).sum(axis=1)
+        ahead[start : start + 256] = (~(wrong[rows] < scores[rows, columns, None])).sum(axis=1)
     offsets = offsets_of(truth.sum(axis=1))
     return ahead[np.lexsort((ahead, documents))] + _places(offsets), offsets
 

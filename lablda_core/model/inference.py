@@ -35,12 +35,14 @@ class Inference:
         self.prior = _pad(settings.inference_prior * leaning / leaning.sum())
 
     def shares(self, bags: sparse.csr_array, weighted: sparse.csr_array) -> np.ndarray:
-        """Documents x topics: the part of a document's weight that each topic explains. 0 if it has none."""
+        """Documents x topics: the part of a document's weight that each topic explains; 0 without words."""
         if self.settings.inference == "gibbs":
             shares = sample_shares(bags, weighted, self.phi, self.alpha, self.settings)
         else:
             shares = np.zeros((bags.shape[0], len(self.alpha)), np.float32)
             _fixed_point(weighted.indptr, weighted.indices, weighted.data, self.phi, self.prior, shares)
+        # Words that every training document holds weigh nothing, and leave only the prior to go by.
+        shares[(np.diff(bags.indptr) > 0) & ~shares.any(axis=1)] = self.prior / self.prior.sum()
         return shares[:, : self.phi.counts.n_columns]
 
     def chances(self, shares: np.ndarray, bags: sparse.csr_array) -> np.ndarray:

@@ -10,7 +10,9 @@ DEFAULT_SMOOTHING = 0.3
 _SMALLEST = 1e-6
 
 
-def alpha_for(settings: ModelSettings, topic_labels: np.ndarray, document_weight: float) -> np.ndarray:
+def alpha_for(
+    settings: ModelSettings, topic_labels: np.ndarray, document_weight: float, with_unlabelled: bool = False
+) -> np.ndarray:
     """One value a topic. The defaults are multiples of the mean document's weight.
 
     Each of a document's labels does apply, so their topics get a large prior, and none is starved. PLDA's is
@@ -20,6 +22,8 @@ def alpha_for(settings: ModelSettings, topic_labels: np.ndarray, document_weight
         return _vector("alpha", settings.alpha, len(topic_labels), "topic")
     is_labeled_lda = len(topic_labels) == topic_labels.max() + 1
     multiples = np.where(topic_labels == BACKGROUND, 0.03, 1 if is_labeled_lda else 0.3)
+    if with_unlabelled:  # they may use every topic, and so much prior would spread them evenly over all
+        multiples *= 0.1 / multiples.sum()
     return np.maximum(multiples * document_weight, _SMALLEST)
 
 

@@ -56,7 +56,7 @@ def train_topics(
         return _count(weights, bags, labelled, settings, smoothing)
     layout = Layout.build(bags, labelled, topic_labels, weights)
     weight = layout.corpus.weights.sum(dtype=np.float64) * layout.unit
-    alpha = alpha_for(settings, topic_labels, weight / bags.shape[0])
+    alpha = alpha_for(settings, topic_labels, weight / bags.shape[0], not np.diff(labelled.indptr).all())
     eta = eta_for(settings, len(topic_labels), bags.shape[1], weight, smoothing)
     sweep = runtime.sweeper or partial(sweep_locally, threads=runtime.threads)
     n_sweeps = settings.n_sweeps

@@ -101,7 +101,7 @@ class _Slices:
 
         smoothing = DEFAULT_SMOOTHING if trial.eta else max(_SMOOTHINGS, key=lrap_of_shares)
         features = self._read(models, smoothing, self._names(trial.scorer))
-        weighed = weigh_features(features, self.held)
+        weighed = _unless_contrary(weigh_features(features, self.held), features, trial.scorer)
         return _Trial(
             term_weight, smoothing, features, weighed, self.held.precisions(weighed.shared_logits(features))
         )
@@ -109,7 +109,9 @@ class _Slices:
     def calibrate(self, trial: _Trial, scorer: str) -> Calibration:
         features = {name: trial.features[name] for name in self._names(scorer)}
         weighed = trial.weighed if scorer == self.settings.scorer else weigh_features(features, self.held)
-        return finish(weighed, features, self.held, self.single_label)
+        if weighed is UNFITTED[scorer]:
+            return weighed
+        return _unless_contrary(finish(weighed, features, self.held, self.single_label), features, scorer)
 
     def _names(self, scorer: str) -> tuple[str, ...]:
         is_small = len(self.held.truth) < _MIN_FOR_ALL_FEATURES
@@ -131,6 +133,13 @@ class _Slices:
                 read, held.bags, self.threads
             )
         return dict(zip(names, map(np.vstack, zip(*batches, strict=True)), strict=True))
+
+
+def _unless_contrary(learned: Calibration, features: dict[str, np.ndarray], scorer: str) -> Calibration:
+    """In a tiny corpus, holding a document out can make its own label look worst. That is no lesson."""
+    logits, plain = learned.logits(features), UNFITTED[scorer]
+    logits -= logits.mean(axis=1, keepdims=True)
+    return learned if all(np.vdot(logits, features[name]) > 0 for name in plain.weights) else plain
 
 
 def _folds(examples: Examples, settings: ModelSettings) -> Iterator[tuple[Examples, Examples]]:

@@ -2,13 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
 from lablda_core.settings.base import Group
 
 TermWeight = Literal["one", "idf", "pmi", "tfidf"]
 Scorer = Literal["topics", "blend"]
 TopicCount = Annotated[int, Field(ge=1, le=1000)]
+Prior = Annotated[float, Field(ge=1e-9, le=1e9)]  # beyond these, single precision gives out
 
 
 class ModelSettings(Group):
@@ -20,9 +21,9 @@ class ModelSettings(Group):
     """Topics open to every document."""
     term_weight: TermWeight | None = None
     """What a token adds to the counts (default: chosen on validation data, else tfidf)."""
-    alpha: PositiveFloat | tuple[PositiveFloat, ...] | None = None
+    alpha: Prior | tuple[Prior, ...] | None = None
     """Prior on a document's topics: one number, or one per topic (default: from the documents' size)."""
-    eta: PositiveFloat | tuple[PositiveFloat, ...] | None = None
+    eta: Prior | tuple[Prior, ...] | None = None
     """Prior on a topic's words: one number, or one per word (default: chosen on validation data)."""
     learn_alpha: bool = False
     """Re-estimate alpha every ten sweeps after burn-in."""
@@ -34,7 +35,7 @@ class ModelSettings(Group):
     """Also train on documents without labels, over all topics."""
     inference: Literal["fixed-point", "gibbs"] = "fixed-point"
     """How a new document's topic shares are found."""
-    inference_prior: PositiveFloat = 3.0
+    inference_prior: Prior = 3.0
     """Fixed-point inference's prior, as a multiple of the document's weight. Smaller gives sharper shares."""
     inference_sweeps: PositiveInt = 20
     """Sweeps that Gibbs inference averages, after burn-in."""

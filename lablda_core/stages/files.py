@@ -37,6 +37,14 @@ def read_documents(split: Path, *columns: str) -> pl.DataFrame:
     return read_table(split / "documents.parquet", *columns)
 
 
+def may_train(train_unlabelled: bool) -> pl.Expr:
+    """Which documents may shape the model. A copy of a test document would leak it even without labels."""
+    side = pl.col("split")
+    tested = pl.col("fingerprint").filter(side == "test").implode()
+    unlabelled = (side == "unlabelled") & ~pl.col("fingerprint").is_in(tested)
+    return (side == "train") | unlabelled if train_unlabelled else side == "train"
+
+
 def read_vocabulary(prepared: Prepared) -> Vocabulary:
     return Vocabulary.from_members(read_archive(prepared.vocabulary / "vocabulary.zip"))
 

@@ -20,6 +20,7 @@ from lablda_core.settings import (
 from lablda_core.stages.files import (
     WordCounts,
     block_path,
+    may_train,
     read_documents,
     read_table,
     rows_where,
@@ -64,11 +65,18 @@ def tokenise(shard: Path, settings: TokenSettings, out: Path) -> None:
 
 
 def vocabulary(
-    split: Path, tokens: list[Path], token_settings: TokenSettings, settings: VocabularySettings, out: Path
+    split: Path,
+    tokens: list[Path],
+    token_settings: TokenSettings,
+    settings: VocabularySettings,
+    out: Path,
+    *,
+    train_unlabelled: bool = False,
 ) -> None:
     """Learn the words from the training documents, and count them in every document."""
-    sides = read_documents(split, "split")["split"]
-    is_training, is_new = (sides == "train").to_numpy(), sides.is_in(["test", "unlabelled"]).to_numpy()
+    documents = read_documents(split, "split", "fingerprint")
+    is_training = documents.select(may_train(train_unlabelled)).to_series().to_numpy()
+    is_new = ~is_training
     learned = learn_vocabulary(
         lambda: (block.select(is_training[rows]) for rows, block in _blocks(tokens)), token_settings, settings
     )

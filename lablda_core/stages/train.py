@@ -16,6 +16,7 @@ from lablda_core.settings import ModelSettings
 from lablda_core.stages.files import (
     MODEL,
     WordCounts,
+    may_train,
     read_documents,
     read_json,
     read_plan,
@@ -87,11 +88,8 @@ def training_examples(
     """The documents that train, and their fingerprints. A corpus that cannot fit is refused unread."""
     documents, counts = read_documents(prepared.split, "labels", "split", "fingerprint"), WordCounts(prepared)
     documents = documents.with_columns(plan.apply(documents["labels"]), has_words=counts.entries > 0)
-    wanted = (pl.col("split") == "train") & (pl.col("labels").list.len() > 0)
-    if settings.train_unlabelled:
-        # A copy of a test document, without its labels, would still leak it.
-        tested = pl.col("fingerprint").filter(pl.col("split") == "test").implode()
-        wanted |= (pl.col("split") != "dropped") & ~pl.col("fingerprint").is_in(tested)
+    has_labels = pl.col("labels").list.len() > 0
+    wanted = may_train(settings.train_unlabelled) & (has_labels | settings.train_unlabelled)
     rows = rows_where(documents.select(wanted & pl.col("has_words")).to_series())
     tokens = counts.lengths[rows].sum(dtype=float)
     refuse_if_over(training_bytes(tokens), tokens)

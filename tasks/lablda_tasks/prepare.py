@@ -110,10 +110,11 @@ def tokenise(job: Job, ingested: Ingested) -> list[Sealed]:
 def vocabulary(job: Job, sides: Sealed, tokens: list[Sealed]) -> Sealed:
     """Choose the model's words from the training documents."""
     token_settings, settings = job.settings.only(TokenSettings), job.settings.only(VocabularySettings)
-    inputs = (token_settings.model_dump(), sides.digest, [t.digest for t in tokens])
+    unlabelled = job.settings.train_unlabelled
+    inputs = (token_settings.model_dump(), unlabelled, sides.digest, [t.digest for t in tokens])
     key = stage_key(f"{MODULE}.vocabulary", settings, *inputs)
     fill = _later("vocabulary", sides.path, [t.path for t in tokens], token_settings, settings)
-    return job.cache.get("vocabulary", key, fill)
+    return job.cache.get("vocabulary", key, partial(fill, train_unlabelled=unlabelled))
 
 
 @stage
@@ -132,5 +133,5 @@ def _later(function: str, *arguments: Any) -> partial[None]:
     return partial(_call, function, *arguments)
 
 
-def _call(function: str, *arguments: Any) -> None:
-    getattr(import_module(f"lablda_core.{MODULE}"), function)(*arguments)
+def _call(function: str, *arguments: Any, **options: Any) -> None:
+    getattr(import_module(f"lablda_core.{MODULE}"), function)(*arguments, **options)

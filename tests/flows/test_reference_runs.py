@@ -1,6 +1,6 @@
 import os
 import shlex
-import tarfile
+import subprocess
 from urllib.error import URLError
 
 import pytest
@@ -18,8 +18,9 @@ PUBLISHED_WORDS = {"rec.autos": "car engine auto oil tire", "sci.space": "space 
 def test_the_classic_preset_reproduces_the_published_run(corpora, lablda, workdir, source):
     reading = [corpora / source]
     if source.endswith(".tar.gz"):
-        with tarfile.open(corpora / source) as archive:
-            archive.extractall(workdir / "posts", filter="data")
+        (workdir / "posts").mkdir(parents=True)
+        subprocess.run(["tar", "-xzf", corpora / source, "-C", workdir / "posts"], check=True)
+
         reading = ["posts", "--remove", "footers,quotes"]
 
     outcome = lablda("run", *reading, "--preset", "classic", "--json").json()

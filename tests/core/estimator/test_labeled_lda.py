@@ -116,6 +116,8 @@ def test_it_works_with_scikit_learns_tools(documents):
         ({}, [[1, 2]] * 4, LABELS, "all strings, all lists"),
         ({}, sparse.csr_array(np.full((4, 3), 0.5)), LABELS, "whole word counts"),
         ({}, [""] * 4, LABELS, "No words are left"),
+        ({"min_df": 2}, sparse.eye_array(4), LABELS, "need texts or tokens"),
+        ({"eta": 1e-50}, TEXTS, LABELS, "eta"),
         ({"alpha": -1}, TEXTS, LABELS, "alpha"),
         ({"alpha": [1, 2, 3]}, TEXTS, LABELS, "one per topic"),
         ({"topics_per_label": {"golf": 2}}, TEXTS, LABELS, "'golf'"),
@@ -124,3 +126,19 @@ def test_it_works_with_scikit_learns_tools(documents):
 def test_bad_input_gets_one_clear_line(options, texts, labels, message):
     with pytest.raises(LabldaError, match=message):
         LabeledLDA(**options).fit(texts, labels)
+
+
+@pytest.mark.parametrize("form", [list, pd.DataFrame])
+def test_rows_of_0_and_1_are_a_matrix(form):
+    rows = [[0, 1], [1, 0], [0, 1], [1, 0]]
+    model = LabeledLDA().fit(TEXTS, form(rows))
+    assert model.predict(TEXTS).tolist() == rows
+    assert model.score(TEXTS, form(rows)) == 1
+
+
+def test_unlabelled_documents_are_not_scored():
+    assert LabeledLDA().fit(TEXTS, LABELS).score(TEXTS, [*LABELS[:2], None, None]) == 1
+
+
+def test_words_that_say_nothing_give_the_commonest_label():
+    assert LabeledLDA().fit([["x", "a"], ["x", "b"], ["x", "b"]], list("pqq")).predict([["x"]]) == ["q"]

@@ -77,3 +77,23 @@ def test_rankings_are_best_first(top_k):
     scores = np.random.default_rng(0).random((9, 20), np.float32)
     picks = pick(scores, scores > 0.5, top_k)
     np.testing.assert_array_equal(picks.ranked.reshape(9, -1), np.argsort(-scores)[:, :top_k])
+
+
+@pytest.mark.parametrize("scorer", ["topics", "blend"])
+@pytest.mark.parametrize("size", [60, 300])
+def test_validation_without_a_signal_does_not_turn_the_ranking_over(scorer, size):
+    tokens, labels = [[f"w{n}"] for n in range(size)], ["a", "b"] * (size // 2)
+    assert LabeledLDA(scorer=scorer).fit(tokens, labels).score(tokens, labels) > 0.9
+
+
+def test_unlabelled_documents_help_when_labels_are_few():
+    corpus = generate_corpus(1500, 10, 3000, document_length=30, labels_per_document=1, eta=0.05, seed=1)
+    labels, new = (
+        corpus.documents["labels"].to_list()[:60] + [[]] * 1440,
+        corpus.draw(500, 1)["text", "labels"],
+    )
+    off, on = (
+        LabeledLDA(train_unlabelled=flag).fit(corpus.documents["text"], labels).score(*new)
+        for flag in (False, True)
+    )
+    assert on > off

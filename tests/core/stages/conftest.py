@@ -59,7 +59,14 @@ def run_stages(tmp_path):
         shards = [shard for folder in read for shard in sorted(folder.iterdir())]
         split = made(prepare.split, shards, only(groups.SplitSettings))
         tokens = [made(prepare.tokenise, shard, cutting) for shard in shards]
-        words = made(prepare.vocabulary, split, tokens, cutting, only(groups.VocabularySettings))
+        words = made(
+            prepare.vocabulary,
+            split,
+            tokens,
+            cutting,
+            only(groups.VocabularySettings),
+            train_unlabelled=given.get("train_unlabelled", False),
+        )
         prepared = Prepared(shards, tokens, split, words)
         plan = made(prepare.labels, prepared, only(groups.LabelSettings))
         model = made(train, prepared, plan, only(groups.ModelSettings), previous=previous and previous.model)

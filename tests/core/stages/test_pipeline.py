@@ -92,3 +92,9 @@ def test_tuning_leaves_given_settings_alone():
     assert len({each.background_topics for each in tried}) > 1
     with pytest.raises(LabldaError, match="validation"):
         candidates(ModelSettings(validation_fraction=0))
+
+
+def test_unlabelled_documents_bring_their_words_only_if_they_train(run_stages, documents):
+    bare = documents.head(1).with_columns(text=pl.lit("comet w1"), labels=pl.col("labels").list.head(0))
+    for flag in (False, True):
+        assert ("comet" in run_stages(documents, bare, train_unlabelled=flag).tagger.vocabulary.words) == flag
