@@ -62,11 +62,11 @@ def main() -> None:
         LocalCluster(n_workers=THREADS, threads_per_worker=1, **options) as cluster,
         Client(cluster) as client,
     ):
+        brief = ModelSettings(n_sweeps=20, validation_fraction=0)
         plda = ModelSettings(topics_per_label=2, background_topics=8)
         rows = [compare("reuters 2+8", *load("reuters"), plda, client)]
         rows += [
-            compare(f"generated, {size:,}", *generated(size), ModelSettings(), client)
-            for size in (100_000, 400_000)
+            compare(f"generated, {size:,}", *generated(size), brief, client) for size in (50_000, 200_000)
         ]
     header = ["", "M tokens", "threads: s a sweep", "LRAP", "workers: s a sweep", "LRAP", "MB a sweep"]
     show(header, rows)
