@@ -21,7 +21,8 @@ from lablda_core.tagger import Tagger
 from lablda_core.text.tokeniser import tokenise
 from lablda_core.text.vocabulary import Vocabulary, places_in
 
-WARM_SWEEPS = 0.25  # of n_sweeps
+# Shares of n_sweeps that continued training runs, after a small change of the corpus and after a large one.
+_FEW_SWEEPS, _MORE_SWEEPS = 0.08, 0.25
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,9 @@ def fit_tagger(
 
     schedule, start = used, None
     if earlier:
+        share = _FEW_SWEEPS if earlier.keep_choices else _MORE_SWEEPS
         schedule = used.model_copy(
-            update={"n_sweeps": max(1, round(settings.n_sweeps * WARM_SWEEPS)), "burn_in": 0}
+            update={"n_sweeps": max(1, round(settings.n_sweeps * share)), "burn_in": 0}
         )
         start = _renumbered(earlier.tagger, vocabulary, plan.labels, topic_labels)
     topics = train_topics(examples.bags, examples.labelled, topic_labels, schedule, runtime, start, smoothing)

@@ -31,6 +31,7 @@ from lablda_core.tagger import Tagger
 # Shares of the training documents: those that the earlier model trained on, and those that it validated on.
 _ENOUGH_TO_CONTINUE = 0.25
 _ENOUGH_TO_KEEP_CHOICES = 2 / 3
+_ALWAYS_VALIDATED = 25_000  # documents; with fewer, validating is quick, and new ones still improve it
 
 
 def train(
@@ -57,7 +58,11 @@ def train(
         old = read_table(previous / "trained.parquet")
         if _overlap(old.filter("trained")["fingerprint"], trained) >= _ENOUGH_TO_CONTINUE:
             before, choosers = Tagger.load(previous / MODEL), old.filter("chosen_on")["fingerprint"]
-            same_task = (before.labels, before.ranker.single_label) == (plan.labels, examples.single_label)
+            is_large = len(trained) > _ALWAYS_VALIDATED
+            same_task = is_large and (before.labels, before.ranker.single_label) == (
+                plan.labels,
+                examples.single_label,
+            )
             keep = (
                 same_task
                 and before.ranker.is_calibrated

@@ -3,6 +3,7 @@ import polars as pl
 import pytest
 
 from lablda_core import generate_corpus
+from lablda_core.stages import train
 from lablda_core.stages.compare import changes, compare
 
 PLDA = {"topics_per_label": 2, "background_topics": 1}
@@ -66,3 +67,12 @@ def test_only_a_clearly_worse_model_is_called_so(run_stages, corpus):
     assert not compare(good.prepared, good.model, poor.model)["clearly_worse"]
     assert compare(poor.prepared, poor.model, good.model)["clearly_worse"]
     assert compare(pruned.prepared, pruned.model, good.model)["clearly_worse"]
+
+
+def test_a_small_change_of_a_large_corpus_keeps_the_calibration(run_stages, corpus, monkeypatch):
+    monkeypatch.setattr(train, "_ALWAYS_VALIDATED", 0)
+    first, grown = run_stages(corpus.documents, **PLDA), (corpus.documents, corpus.draw(150, 1))
+    continued, fresh = run_stages(*grown, previous=first, **PLDA), run_stages(*grown, **PLDA)
+    before, after = (run.tagger.ranker.calibrations["topics"] for run in (first, continued))
+    assert (after.weights, continued.training["sweeps"]) == (before.weights, 8)
+    assert continued.metrics["metrics"]["lrap"] == pytest.approx(fresh.metrics["metrics"]["lrap"], abs=0.01)
