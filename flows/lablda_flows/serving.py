@@ -1,10 +1,15 @@
 """`lablda serve`: a server, the deployments, and a runner for them, until Ctrl-C."""
 
 import asyncio
-from contextlib import suppress
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from multiprocessing import resource_tracker
 from pathlib import Path
+from threading import Event, Thread
 from typing import Any
 
 from lablda_core.errors import InputError
@@ -82,9 +87,29 @@ def serve(
         say(f"The current report will be {workspace.store(name).current_report}. Ctrl-C stops.")
         # Runs speak for themselves, but only the runner can tell of one that crashed or could not start.
         say_warnings("prefect")
-        with suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt), _ctrl_c_for_this_process_alone():
             asyncio.run(runner.start())
     say("Stopped.")
+
+
+@contextmanager
+def _ctrl_c_for_this_process_alone() -> Iterator[None]:
+    """A run's process that Ctrl-C caught starting or exiting would print a traceback; the runner stops it.
+
+    Processes inherit this thread's mask. A thread that was started before it still takes the signal.
+    """
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it later would lift the mask.
+    done = Event()
+    Thread(target=done.wait, daemon=True).start()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        done.set()
 
 
 def _deployment(flow: Any, name: str, timing: Timing, source: str | None, **parameters: Any) -> Any:
