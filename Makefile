@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test lint bench lock
+.PHONY: demo test quick lint bench lock
 
 demo: $(INSTALLED)
 	$(BIN)/lablda run
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# The core, without real corpora, a browser, a cluster or a Prefect server.
+quick: $(INSTALLED)
+	LABLDA_CORPORA= $(BIN)/pytest -n 2 --dist loadfile tests/core -k "not browser and not distributed"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

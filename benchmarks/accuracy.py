@@ -11,7 +11,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
 from benchmarks import peers
-from benchmarks.corpora import Side, corpus_path, load
+from benchmarks.corpora import Split, corpus_path, load
 from benchmarks.measuring import THREADS, show
 from lablda_core import LabeledLDA
 
@@ -28,7 +28,7 @@ CORPORA = [
 MOST_LABELS_FOR_EVERY_WEIGHT = 200  # with more, tomotopy takes minutes for each
 
 
-def svm_scores(train: Side, test: Side) -> tuple[np.ndarray, list[str]]:
+def svm_scores(train: Split, test: Split) -> tuple[np.ndarray, list[str]]:
     words, labels = TfidfVectorizer(analyzer=list, sublinear_tf=True), MultiLabelBinarizer(sparse_output=True)
     model = OneVsRestClassifier(LinearSVC(random_state=0), n_jobs=THREADS)
     model.fit(words.fit_transform(train.tokens), labels.fit_transform(train.labels))

@@ -17,7 +17,7 @@ def tokenise_with_nltk(texts: list[str]) -> list[list[str]]:
 
 
 def main(path: str) -> None:
-    train, test = (pl.read_parquet(path).filter(split=side) for side in ("train", "test"))
+    train, test = (pl.read_parquet(path).filter(split=split) for split in ("train", "test"))
     model = tomotopy.PLDAModel(tw=tomotopy.TermWeight.IDF, alpha=0.1, eta=0.01, seed=0)
     for tokens, labels in zip(
         tokenise_with_nltk(train["text"].to_list()), train["labels"].to_list(), strict=True

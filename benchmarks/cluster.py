@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 from distributed import Client, LocalCluster
 
-from benchmarks.corpora import Side, load
+from benchmarks.corpora import Split, load
 from benchmarks.measuring import THREADS, show
 from lablda_core import LabeledLDA, generate_corpus
-from lablda_core.fitting import fit_tagger
+from lablda_core.fitting import Fitting
 from lablda_core.model.distributed import ClusterSweeper
 from lablda_core.model.training import Runtime
 from lablda_core.scoring.examples import Examples, label_matrix
@@ -36,24 +36,26 @@ class Meter:
         return np.array(spent) / sweeps
 
 
-def compare(name: str, train: Side, test: Side, settings: ModelSettings, client: Client) -> list[object]:
+def compare(name: str, train: Split, test: Split, settings: ModelSettings, client: Client) -> list[object]:
     base = LabeledLDA(n_sweeps=1, validation_fraction=0).fit(train.texts, train.labels).tagger_
-    examples = Examples(base.encode(train.texts), label_matrix(pl.Series(train.labels), base.labels))
-    row: list[object] = [name, f"{examples.bags.sum() / 1e6:.1f}"]
+    examples = Examples(
+        base.encode(train.texts.to_frame("text")), label_matrix(pl.Series(train.labels), base.labels)
+    )
+    row: list[object] = [name, f"{examples.counts.sum() / 1e6:.1f}"]
     for sweeper in (None, ClusterSweeper(client)):
         meter = Meter(client)
-        ranker = fit_tagger(
-            examples, base.vocabulary, base.plan, settings, Runtime(THREADS, meter, None, sweeper)
-        ).ranker
-        scores = np.vstack(ranker.witnesses.in_batches(ranker.scores, base.encode(test.texts), THREADS))
+        tagger = Fitting(examples, base.vocabulary, base.plan, settings).fit(
+            Runtime(THREADS, meter, None, sweeper)
+        )
+        scores = tagger.scores(tagger.encode(test.texts.to_frame("text")), THREADS)
         row += [meter.per_sweep()[0], test.quality(scores, base.labels)[1]]
     return [*row, f"{meter.per_sweep()[1] / 1e6:.1f}"]
 
 
-def generated(documents: int) -> list[Side]:
+def generated(documents: int) -> list[Split]:
     corpus = generate_corpus(n_labels=1000, n_words=100_000, labels_per_document=3)
     frames = [corpus.draw(size, batch) for batch, size in enumerate([documents, 5000])]
-    return [Side(frame["text"], [], frame["labels"].to_list()) for frame in frames]
+    return [Split(frame["text"], [], frame["labels"].to_list()) for frame in frames]
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ def corpus_path(name: str) -> Path:
 
 
 @dataclass(frozen=True)
-class Side:
+class Split:
     texts: pl.Series
     tokens: list[list[str]]
     labels: list[list[str]]
@@ -35,8 +35,8 @@ class Side:
         return float((ranks == 1).sum() / scored.sum()), float(average_precisions(ranks, offsets).mean())
 
 
-def load(name: str) -> tuple[Side, Side]:
-    """The training and test sides: lablda's default words without stop words, as plain Python lists."""
+def load(name: str) -> tuple[Split, Split]:
+    """The training and test splits: lablda's default words without stop words, as plain Python lists."""
     documents = pl.read_parquet(corpus_path(name)).filter(pl.col("labels").list.len() > 0)
     tokens = tokenise(documents["text"], TokenSettings())
     counted = pl.DataFrame({"word": tokens.words, "count": np.bincount(tokens.ids)}).group_by("word").sum()
@@ -48,7 +48,7 @@ def load(name: str) -> tuple[Side, Side]:
     ]
     rows = documents.with_row_index().filter(pl.Series([bool(words) for words in lists]))
     train, test = (
-        Side(side["text"], [lists[row] for row in side["index"]], side["labels"].to_list())
-        for side in (rows.filter(split="train"), rows.filter(split="test"))
+        Split(split["text"], [lists[row] for row in split["index"]], split["labels"].to_list())
+        for split in (rows.filter(split="train"), rows.filter(split="test"))
     )
     return train, test

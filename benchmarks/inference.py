@@ -40,7 +40,7 @@ def many_labels() -> str:
 
 
 def tokenising() -> str:
-    """The classic recipe. Both sides have WordNet loaded."""
+    """The classic recipe. Both splits have WordNet loaded."""
     texts, classic = load("20news")[0].texts, Settings(preset="classic")
     cutting = classic.only(TokenSettings)
 

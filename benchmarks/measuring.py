@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 
 import psutil
 
-from lablda_flows.cli.output import columns
+from lablda_flows.cli.display import columns
 from lablda_flows.server.embedded import EmbeddedServer
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import tomotopy
 
-from benchmarks.corpora import Side
+from benchmarks.corpora import Split
 from benchmarks.measuring import THREADS, output_of, timed
 
 MALLET = os.environ.get("MALLET") or shutil.which("mallet")
@@ -24,7 +24,7 @@ def _parallel(scheme: str) -> dict[str, Any]:
 
 
 def train_tomotopy(
-    train: Side,
+    train: Split,
     weight: str = "ONE",
     scheme: str = "PARTITION",
     sweeps: int = 100,
@@ -41,7 +41,7 @@ def train_tomotopy(
 
 
 def infer_tomotopy(
-    model: Any, test: Side, scheme: str = "PARTITION", together: bool = True
+    model: Any, test: Split, scheme: str = "PARTITION", together: bool = True
 ) -> tuple[np.ndarray, list[str]]:
     """Documents x labels, and the labels."""
     documents = [model.make_doc(tokens) for tokens in test.tokens]
@@ -51,7 +51,7 @@ def infer_tomotopy(
     return np.nan_to_num(by_topic.reshape(len(shares), len(labels), -1).sum(axis=2)), labels
 
 
-def mallet_seconds(train: Side) -> float:
+def mallet_seconds(train: Split) -> float:
     """Training alone, without the import. MALLET's Labeled LDA has one thread, and no PLDA."""
     assert MALLET
     with TemporaryDirectory() as name:

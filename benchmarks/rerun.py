@@ -14,7 +14,7 @@ from typing import Any
 
 from benchmarks.measuring import LABLDA, output_of, running_server, timed
 from lablda_core import generate_corpus
-from lablda_flows.cli.output import columns
+from lablda_flows.cli.display import columns
 
 FILES = 100
 MORE_FILES = 5

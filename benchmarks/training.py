@@ -1,15 +1,15 @@
 """Training, from token lists to a model: 100 sweeps, unweighted counts, alpha 0.1, eta 0.01."""
 
-from benchmarks.corpora import Side, load
+from benchmarks.corpora import Split, load
 from benchmarks.measuring import THREADS, alone, show, timed
 
 CASES = [("reuters", 1, 0, 15), ("reuters", 2, 8, 5), ("20news", 4, 8, 5), ("20news", 1, 0, 50)]
 
 
-def _load(name: str) -> tuple[Side, Side]:
+def _load(name: str) -> tuple[Split, Split]:
     """Every fifth test document: enough to show that a model is sound, and quick for tomotopy's slow mode."""
     train, test = load(name)
-    return train, Side(test.texts.gather_every(5), test.tokens[::5], test.labels[::5])
+    return train, Split(test.texts.gather_every(5), test.tokens[::5], test.labels[::5])
 
 
 def ours(name: str, per_label: int, background: int) -> tuple[float, float, float]:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from lablda_core.corpus import read_corpus
     from lablda_core.errors import LabldaError
-    from lablda_core.estimator import LabeledLDA
+    from lablda_core.estimator.labeled_lda import LabeledLDA
     from lablda_core.model.generate import generate_corpus
 
 __all__ = ["LabeledLDA", "LabldaError", "generate_corpus", "read_corpus"]
 
 _HOMES = {
-    "LabeledLDA": "estimator",
+    "LabeledLDA": "estimator.labeled_lda",
     "LabldaError": "errors",
     "generate_corpus": "model.generate",
     "read_corpus": "corpus",

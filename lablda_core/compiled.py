@@ -2,7 +2,6 @@
 
 import os
 import zlib
-from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -49,17 +48,18 @@ def in_threads(job: Callable[[Any], T], items: Iterable[Any], threads: int | Non
 
     The caller works too. Jobs may last under a millisecond, so a helper that wakes late must cost nothing.
     """
-    waiting, results = deque(enumerate(items)), {}
+    numbered, results = list(enumerate(items)), {}
+    waiting = iter(numbered)  # a list's iterator gives each item to one thread
 
     def work() -> None:
         try:
-            while (taken := _next_of(waiting)) is not None:
-                results[taken[0]] = job(taken[1])
+            for place, item in waiting:
+                results[place] = job(item)
         finally:
-            waiting.clear()  # after an error, the others stop too
+            numbered.clear()  # after an error, the others stop too
 
     size = thread_count(threads) - 1
-    helpers = [_pool(size, os.getpid()).submit(work) for _ in range(min(size, len(waiting) - 1))]
+    helpers = [_pool(size, os.getpid()).submit(work) for _ in range(min(size, len(numbered) - 1))]
     try:
         work()
     finally:
@@ -67,13 +67,6 @@ def in_threads(job: Callable[[Any], T], items: Iterable[Any], threads: int | Non
             if not helper.cancel():
                 helper.result()
     return [results[place] for place in range(len(results))]
-
-
-def _next_of(waiting: deque[T]) -> T | None:
-    try:
-        return waiting.popleft()
-    except IndexError:
-        return None
 
 
 def over_rows(job: Callable[[int, int], T], rows: int, threads: int | None, at_least: int = 128) -> list[T]:

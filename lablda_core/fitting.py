@@ -12,10 +12,12 @@ from lablda_core.model.allowed import assign_topics
 from lablda_core.model.memory import check_memory
 from lablda_core.model.priors import DEFAULT_SMOOTHING
 from lablda_core.model.training import Runtime, WarmStart, train_topics
-from lablda_core.scoring.evidence import Witnesses
+from lablda_core.scoring.batch import Batch
+from lablda_core.scoring.ensemble import Ensemble, fit_blended, scorer_types
 from lablda_core.scoring.examples import Examples
-from lablda_core.scoring.ranker import Ranker
-from lablda_core.scoring.validation import choose_on_validation
+from lablda_core.scoring.scorer import LabelStatistics
+from lablda_core.scoring.topic_scorer import TopicScorer
+from lablda_core.scoring.validation import Choice, choose_on_validation
 from lablda_core.settings import ModelSettings
 from lablda_core.tagger import Tagger
 from lablda_core.text.tokeniser import tokenise
@@ -23,6 +25,13 @@ from lablda_core.text.vocabulary import Vocabulary, places_in
 
 # Shares of n_sweeps that continued training runs, after a small change of the corpus and after a large one.
 _FEW_SWEEPS, _MORE_SWEEPS = 0.08, 0.25
+
+
+def can_train(has_words: np.ndarray, has_labels: np.ndarray, settings: ModelSettings) -> np.ndarray:
+    """Which documents have words, and labels unless the settings let the others train too."""
+    if not (has_words & has_labels).any():
+        raise InputError("No training document has both a label and a word that the vocabulary keeps.")
+    return has_words & (has_labels | settings.train_unlabelled)
 
 
 @dataclass(frozen=True)
@@ -33,55 +42,55 @@ class Earlier:
     keep_choices: bool  # it has the same labels, and its term weight, eta and calibration still suit
 
 
-def fit_tagger(
-    examples: Examples,
-    vocabulary: Vocabulary,
-    plan: LabelPlan,
-    settings: ModelSettings,
-    runtime: Runtime,
-    earlier: Earlier | None = None,
-) -> Tagger:
-    """Choose what the settings leave open on validation data, then train on all the documents."""
-    examples = _usable(examples, settings)
-    if settings.scorer == "blend":
-        examples = replace(examples, names=_name_words(plan.labels, vocabulary))
-    topic_labels = assign_topics(plan.labels, settings)
-    check_memory(examples.bags, examples.labelled, topic_labels)
+class Fitting:
+    """A model's examples, all of which `can_train`, checked against the settings and the memory."""
 
-    if earlier and earlier.keep_choices:
-        used, smoothing = earlier.tagger.settings, DEFAULT_SMOOTHING  # those settings hold eta itself
-        calibrations = earlier.tagger.ranker.calibrations
-    else:
-        choice = choose_on_validation(examples, topic_labels, settings, runtime)
-        used, smoothing = settings.model_copy(update={"term_weight": choice.term_weight}), choice.smoothing
-        calibrations = choice.calibrations
+    def __init__(
+        self, examples: Examples, vocabulary: Vocabulary, plan: LabelPlan, settings: ModelSettings
+    ) -> None:
+        if len(scorer_types(settings)) > 1:
+            examples = replace(examples, label_names=_as_documents(plan.labels, vocabulary))
+        self.examples, self.vocabulary, self.plan, self.settings = examples, vocabulary, plan, settings
+        self.topic_labels = assign_topics(plan.labels, settings)
+        check_memory(examples.counts, examples.targets, self.topic_labels)
 
-    schedule, start = used, None
-    if earlier:
-        share = _FEW_SWEEPS if earlier.keep_choices else _MORE_SWEEPS
-        schedule = used.model_copy(
-            update={"n_sweeps": max(1, round(settings.n_sweeps * share)), "burn_in": 0}
+    def validate(self, runtime: Runtime) -> Choice:
+        return choose_on_validation(self.examples, self.topic_labels, self.settings, runtime)
+
+    def fit(self, runtime: Runtime, earlier: Earlier | None = None) -> Tagger:
+        """Choose what the settings leave open on validation data, then train on all the documents."""
+        examples, settings = self.examples, self.settings
+        if earlier and earlier.keep_choices:
+            used, smoothing = earlier.tagger.settings, DEFAULT_SMOOTHING  # those settings hold eta itself
+            calibrations = earlier.tagger.calibrations
+        else:
+            choice = self.validate(runtime)
+            used = settings.model_copy(update={"term_weight": choice.term_weight})
+            smoothing, calibrations = choice.smoothing, choice.calibrations
+
+        schedule, start = used, None
+        if earlier:
+            sweeps = round(settings.n_sweeps * (_FEW_SWEEPS if earlier.keep_choices else _MORE_SWEEPS))
+            schedule = used.model_copy(update={"n_sweeps": max(1, sweeps), "burn_in": 0})
+            start = _renumbered(earlier.tagger, self.vocabulary, self.plan.labels, self.topic_labels)
+        topics = train_topics(
+            examples.counts, examples.targets, self.topic_labels, schedule, runtime, start, smoothing
         )
-        start = _renumbered(earlier.tagger, vocabulary, plan.labels, topic_labels)
-    topics = train_topics(examples.bags, examples.labelled, topic_labels, schedule, runtime, start, smoothing)
 
-    used = used.model_copy(update={"eta": settings.eta or float(topics.eta[0])})
-    witnesses = Witnesses(topics, examples.together, examples.fit_linear(settings, runtime.threads), used)
-    return Tagger(vocabulary, plan, Ranker(witnesses, calibrations, examples.single_label), len(examples))
-
-
-def _usable(examples: Examples, settings: ModelSettings) -> Examples:
-    """The documents that have words, and labels unless the settings let the others train too."""
-    has_words, has_labels = np.diff(examples.bags.indptr) > 0, np.diff(examples.labelled.indptr) > 0
-    if not (has_words & has_labels).any():
-        raise InputError("No training document has both a label and a word that the vocabulary keeps.")
-    return examples.take(np.flatnonzero(has_words & (has_labels | settings.train_unlabelled)))
+        ensemble = Ensemble(
+            TopicScorer(topics, used.model_copy(update={"eta": settings.eta or float(topics.eta[0])})),
+            fit_blended(examples, settings, runtime.threads),
+            LabelStatistics.of(examples),
+            calibrations,
+            examples.single_label,
+        )
+        return Tagger(self.vocabulary, self.plan, ensemble, len(examples))
 
 
-def _name_words(labels: list[str], vocabulary: Vocabulary) -> sparse.csr_array:
+def _as_documents(labels: list[str], vocabulary: Vocabulary) -> Batch:
     # Labels such as 7 are codes, and say nothing of the word 7, or of a matrix's seventh column.
     names = pl.Series(labels).str.replace(r"^\d+$", "")
-    return vocabulary.encode(tokenise(names, vocabulary.token_settings))
+    return Batch(vocabulary.encode(tokenise(names, vocabulary.token_settings)), lambda: names)
 
 
 def _renumbered(

@@ -1,10 +1,11 @@
-"""Write tables in the format that a file's name asks for."""
+"""Read lablda's own tables, and write tables in the format that a file's name asks for."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from lablda_core.errors import InputError
@@ -12,6 +13,15 @@ from lablda_core.files import atomic_path
 
 # A spreadsheet runs a cell as a formula if it starts with one of these, even after white space.
 _FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+
+
+def read_table(path: Path, *columns: str) -> pl.DataFrame:
+    return pl.read_parquet(path, columns=list(columns) or None, glob=False, hive_partitioning=False)
+
+
+def evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of `rows`, from all over the table."""
+    return rows[np.linspace(0, len(rows), min(most, len(rows)), endpoint=False).astype(np.int64)]
 
 
 def check_table_path(path: Path) -> None:

@@ -1,10 +1,11 @@
 """A trained model with its names: text in, labels and passages out. One file holds all of it."""
 
 import zipfile
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,46 +13,66 @@ from scipy import sparse
 
 from lablda_core.archive import read_archive, write_archive
 from lablda_core.errors import InputError
+from lablda_core.evaluation.verdicts import Truth, Verdicts, judge, verdict_table
 from lablda_core.labels import LabelPlan
+from lablda_core.model.allowed import name_topics
 from lablda_core.model.topics import Topics
+from lablda_core.scoring.batch import Batch
+from lablda_core.scoring.calibration import Calibration
+from lablda_core.scoring.ensemble import Ensemble, map_slices
 from lablda_core.scoring.examples import label_matrix
 from lablda_core.scoring.predictions import Picks, pick, predictions_table
-from lablda_core.scoring.ranker import Ranker
 from lablda_core.settings import ModelSettings
-from lablda_core.summary import name_topics, summarise
-from lablda_core.text.tokeniser import HAS_TEXT, documents_of, tokenise
+from lablda_core.text import HAS_TEXT
+from lablda_core.text.tokeniser import documents_of, tokenise
 from lablda_core.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from lablda_core.attribution.chain import LabelWords
-    from lablda_core.scoring.evidence import Evidence
+
+T = TypeVar("T")
 
 FORMAT = 1
+
+
+class Evaluated(NamedTuple):
+    verdicts: dict[str, pl.DataFrame]  # by scorer, a row for each document that has labels
+    picks: list[Picks]  # of every document
 
 
 @dataclass(frozen=True)
 class Tagger:
     vocabulary: Vocabulary
     plan: LabelPlan
-    ranker: Ranker
+    _ensemble: Ensemble
     n_documents: int
+    extras: dict[str, Any] = field(default_factory=dict)  # what `save` was given, in a loaded model
 
-    @cached_property
+    @property
     def labels(self) -> list[str]:
         return self.plan.labels
 
     @property
     def topics(self) -> Topics:
-        return self.ranker.witnesses.topics
+        return self._ensemble.topic_scorer.topics
 
     @property
     def settings(self) -> ModelSettings:
         """As used, with the term weight and eta filled in."""
-        return self.ranker.witnesses.settings
+        return self._ensemble.topic_scorer.settings
+
+    @property
+    def calibrations(self) -> dict[str, Calibration]:
+        return self._ensemble.calibrations
+
+    @property
+    def single_label(self) -> bool:
+        """Whether every training document had one label, so that a new one gets one too."""
+        return self._ensemble.single_label
 
     @property
     def label_documents(self) -> np.ndarray:
-        return self.ranker.witnesses.label_documents
+        return self._ensemble.labels.documents
 
     @cached_property
     def word_documents(self) -> np.ndarray:
@@ -63,42 +84,83 @@ class Tagger:
     def topic_names(self) -> list[str]:
         return name_topics(self.labels, self.topics.topic_labels)
 
-    def summary(self, top_words: int = 10) -> dict[str, Any]:
-        return summarise(self, top_words)
+    def encode(self, frame: pl.DataFrame, threads: int | None = None) -> Batch:
+        """The documents of a corpus frame, in the model's words."""
+        tokens = tokenise(documents_of(frame), self.vocabulary.token_settings, threads)
+        return Batch(self.vocabulary.encode(tokens), lambda: frame["text"])
 
-    def encode(self, documents: pl.Series, threads: int | None = None) -> sparse.csr_array:
-        """Documents x words, from texts or lists of tokens."""
-        return self.vocabulary.encode(tokenise(documents, self.vocabulary.token_settings, threads))
+    def topic_shares(self, batch: Batch, threads: int | None = None) -> np.ndarray:
+        """Documents x topics."""
+        shares = self._ensemble.topic_scorer.topic_shares
+        return np.vstack(self._map(lambda _, part: shares(part), batch, threads))
+
+    def scores(self, batch: Batch, threads: int | None = None) -> np.ndarray:
+        """Documents x labels, from 0 to 1. All 0 for a document with no known words."""
+        return np.vstack(self._map(lambda _, part: self._decide(part)[0], batch, threads))
+
+    def predict(self, batch: Batch, threads: int | None = None) -> sparse.csr_array:
+        """Documents x labels, true for each label given."""
+        chosen = self._map(lambda _, part: sparse.csr_array(self._decide(part)[1]), batch, threads)
+        return sparse.vstack(chosen, format="csr")
 
     def tag(self, frame: pl.DataFrame, top_k: int, threads: int | None = None) -> pl.DataFrame:
         """id, labels, ranking and reason, for each row of a corpus frame."""
-
-        def best(evidence: "Evidence") -> Picks:
-            scores = self.ranker.scores(evidence)
-            return pick(scores, self.ranker.choose(scores), top_k)
-
-        picks = self.ranker.witnesses.in_batches(best, self.encode(documents_of(frame), threads), threads)
+        batch = self.encode(frame, threads)
+        picks = self._map(lambda _, part: pick(*self._decide(part), top_k), batch, threads)
         return predictions_table(frame.select("id", has_text=HAS_TEXT), picks, self.labels)
+
+    def evaluate(
+        self, batch: Batch, labels: pl.Series, threads: int | None = None, top_k: int = 1
+    ) -> Evaluated:
+        """Set each scorer against the documents' `labels`, and tag all documents in the same pass.
+
+        The labels go through the label plan. One that the model lacks is a miss.
+        """
+        truth = Truth.of(self.plan.apply(labels, keep_unknown=True), self.labels)
+        ensemble, own = self._ensemble, self.settings.scorer
+
+        def of_slice(rows: slice, part: Batch) -> tuple[dict[str, Verdicts], Picks]:
+            labelled = np.flatnonzero(truth.n_true[rows])
+            names = list(self.calibrations) if len(labelled) else []
+            scores, verdicts = ensemble.scores(part, names or [own]), {}
+            for name in names:
+                theirs = scores[name][labelled]
+                verdicts[name] = judge(
+                    truth.take(rows.start + labelled), theirs, ensemble.choose(theirs, name)
+                )
+            return verdicts, pick(scores[own], ensemble.choose(scores[own], own), top_k)
+
+        verdicts, picks = zip(*self._map(of_slice, batch, threads), strict=True)
+        tables = {
+            name: verdict_table([each[name] for each in verdicts if each]) for name in self.calibrations
+        }
+        return Evaluated(tables, list(picks))
 
     def explain(self, frame: pl.DataFrame, words: bool = False, threads: int | None = None) -> pl.DataFrame:
         """Each row's passages, credited to its own labels if the model knows any, else to predicted ones."""
         from lablda_core.attribution.passages import credit_words, to_passages
 
-        documents = documents_of(frame)
-        labelled = label_matrix(self.plan.apply(frame["labels"]), self.labels)
-        if len(unlabelled := np.flatnonzero(np.diff(labelled.indptr) == 0)):
-            predicted = self.ranker.predict(self.encode(documents[unlabelled], threads), threads).tocoo()
+        targets = label_matrix(self.plan.apply(frame["labels"]), self.labels)
+        if len(unlabelled := np.flatnonzero(np.diff(targets.indptr) == 0)):
+            predicted = self.predict(self.encode(frame[unlabelled], threads), threads).tocoo()
             places = (unlabelled[predicted.row].astype(np.int32), predicted.col)
-            labelled = labelled + sparse.csr_array((predicted.data, places), shape=labelled.shape)
-        tokens = credit_words(
-            frame["text"], documents, labelled, self.vocabulary, self.topics, self._label_words, threads
-        )
+            targets = targets + sparse.csr_array((predicted.data, places), shape=targets.shape)
+        tokens = credit_words(frame, targets, self.vocabulary, self.topics, self._label_words, threads)
         passages = to_passages(tokens, frame["text"], words)
         names = {
             "row": frame["id"].gather(passages["row"]),
             "label": pl.Series(self.labels).gather(passages["label"]),
         }
         return passages.with_columns(**names).rename({"row": "id"})
+
+    def _decide(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+        """The scores, and the labels that they choose."""
+        name = self.settings.scorer
+        scores = self._ensemble.scores(batch, [name])[name]
+        return scores, self._ensemble.choose(scores, name)
+
+    def _map(self, job: Callable[[slice, Batch], T], batch: Batch, threads: int | None) -> list[T]:
+        return map_slices(job, batch, len(self.topics.alpha), threads)
 
     @cached_property
     def _label_words(self) -> "LabelWords":
@@ -107,21 +169,16 @@ class Tagger:
         return label_words(self.topics)
 
     def save(self, path: str | Path, **extras: Any) -> None:
-        """`extras` are JSON values that `load_with_extras` gives back."""
         members = {
             "lablda": {"format": FORMAT, "documents": self.n_documents, **extras},
             "vocabulary/": self.vocabulary.to_members(),
             "labels": self.plan.to_json(),
-            "ranker/": self.ranker.to_members(),
+            "ranker/": self._ensemble.to_members(),
         }
         write_archive(Path(path), members)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        return cls.load_with_extras(path)[0]
-
-    @classmethod
-    def load_with_extras(cls, path: str | Path) -> tuple[Self, dict[str, Any]]:
         if not Path(path).is_file():
             raise InputError(f"There is no model file at {path}.")
         try:
@@ -133,8 +190,8 @@ class Tagger:
                 )
             members = read_archive(Path(path))
             vocabulary = Vocabulary.from_members(members["vocabulary/"])
-            plan, ranker = LabelPlan.from_json(members["labels"]), Ranker.from_members(members["ranker/"])
-            tagger = cls(vocabulary, plan, ranker, about["documents"])
+            plan, ensemble = LabelPlan.from_json(members["labels"]), Ensemble.from_members(members["ranker/"])
+            tagger = cls(vocabulary, plan, ensemble, about["documents"], about)
             if tagger.topics.label_counts.shape != (len(vocabulary), len(plan.labels)):
                 raise ValueError("its parts do not fit together")
         except InputError:
@@ -143,4 +200,4 @@ class Tagger:
             raise InputError(
                 f"{path} is damaged or is not a lablda model; use an earlier version or train again."
             ) from error
-        return tagger, about
+        return tagger

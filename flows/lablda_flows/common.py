@@ -1,5 +1,6 @@
-"""What the three flows share: their options, and how they show results in Prefect."""
+"""What the three flows share: their options, their runner, and how they show results in Prefect."""
 
+import logging
 import re
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,11 @@ from typing import Any
 from prefect.artifacts import create_link_artifact, create_table_artifact
 
 from lablda_core.settings import Settings
-from lablda_core.versions.folders import digest
-from lablda_tasks.display import say_error
+from lablda_core.workspace.artifacts import digest
+from lablda_flows.cli.display import ProgressBar, say_error, say_log
+from lablda_flows.sources import from_parameter
+from lablda_flows.threads import cap_threads
+from lablda_tasks.runner import PrefectRunner
 
 DEFAULTS = Settings()
 
@@ -20,6 +24,12 @@ def _say_why(flow: Any, flow_run: Any, state: Any) -> None:
 
 
 FLOW_OPTIONS: dict[str, Any] = {"persist_result": False, "on_failure": [_say_why]}
+
+
+def runner(purpose: str, source: str | None, settings: Settings) -> PrefectRunner:
+    cap_threads(settings.threads)
+    say_log(logging.INFO, "lablda_core", "lablda_tasks")
+    return PrefectRunner(purpose, from_parameter(source), settings, ProgressBar())
 
 
 def show_table(name: str, subject: str, rows: list[dict[str, Any]], description: str) -> None:

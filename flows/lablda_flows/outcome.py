@@ -1,31 +1,27 @@
 """What a run has to say for itself, as data and in words."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from lablda_core.versions import Version
-from lablda_core.versions.folders import Sealed
-from lablda_core.versions.store import MODEL, REPORT
-
-if TYPE_CHECKING:
-    from lablda_tasks.job import Job
+from lablda_core.pipeline.job import Job
+from lablda_core.workspace.versions import Version
 
 METRIC_NAMES = {"p_at_1": "P@1", "lrap": "LRAP", "micro_f1": "micro F1", "macro_f1": "macro F1"}
 
 
-def summarise(job: "Job", version: Version, page: Sealed) -> dict[str, Any]:
+def outcome_of(job: Job, version: Version, is_new: bool) -> dict[str, Any]:
     """The object that `lablda run --json` prints."""
     record, current = version.record, job.store.current()
     return {
-        "model": str(version.folder.path / MODEL),
-        "report": str(page.path / REPORT),
-        "predictions": str(version.folder.path / "predictions.parquet"),
-        "label_map": str(version.folder.path / "label_map.parquet"),
+        "model": str(version.files.model),
+        "report": str(job.store.report(version.number).page),
+        "predictions": str(version.files.predictions),
+        "label_map": str(version.files.label_map),
         "documents": record["documents"],
         "metrics": record["metrics"],
         "stages": job.stages,
         "name": job.name,
         "version": version.number,
-        "new_version": any(stage["name"] == "compare" and not stage["cached"] for stage in job.stages),
+        "new_version": is_new,
         "started_from": record["started_from"],
         "comparison": record["comparison"],
         "promoted": record["promoted"],
@@ -35,7 +31,7 @@ def summarise(job: "Job", version: Version, page: Sealed) -> dict[str, Any]:
     }
 
 
-def verdict(outcome: dict[str, Any]) -> str:
+def headline(outcome: dict[str, Any]) -> str:
     name, number, current = outcome["name"], outcome["version"], outcome["current_version"]
     if not outcome["new_version"]:
         return f"Nothing has changed since version {number} of {name}. Version {current} is current."
@@ -52,12 +48,14 @@ def verdict(outcome: dict[str, Any]) -> str:
 
 def describe(outcome: dict[str, Any]) -> str:
     documents, metrics = outcome["documents"], outcome["metrics"]
-    sides = ", ".join(f"{documents[side]:,} {side}" for side in ("train", "test", "unlabelled", "dropped"))
+    splits = ", ".join(
+        f"{documents[split]:,} {split}" for split in ("train", "test", "unlabelled", "dropped")
+    )
     scores = [
         f"{name} {metrics[key]:.3f}" for key, name in METRIC_NAMES.items() if metrics.get(key) is not None
     ]
     rows = {
-        "Documents": f"{documents['read']:,} read: {sides}",
+        "Documents": f"{documents['read']:,} read: {splits}",
         "Test scores": ", ".join(scores) or "none, as there are no test documents",
         "Model": outcome["model"],
         "Predictions": outcome["predictions"],

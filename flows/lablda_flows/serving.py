@@ -1,6 +1,7 @@
 """`lablda serve`: a server, the deployments, and a runner for them, until Ctrl-C."""
 
 import asyncio
+import logging
 import signal
 import sys
 from collections.abc import Iterator
@@ -12,14 +13,14 @@ from pathlib import Path
 from threading import Event, Thread
 from typing import Any
 
+from lablda_core.addresses import absolute_source, check_output, default_name
 from lablda_core.errors import InputError
 from lablda_core.settings import Settings
+from lablda_core.settings.writing import given_settings
+from lablda_core.workspace.layout import Workspace
+from lablda_flows.cli.display import say, say_log
 from lablda_flows.server.session import prefect_session
-from lablda_tasks.command import given_settings
-from lablda_tasks.display import say, say_warnings
-from lablda_tasks.sources import absolute_source, as_parameter, check_inputs, check_output, default_name
-from lablda_tasks.threads import cap_threads
-from lablda_tasks.workspace import Workspace
+from lablda_flows.sources import as_parameter, check_inputs
 
 POLL_SECONDS = 2
 
@@ -49,7 +50,6 @@ class Tagging:
 def serve(
     source: str | None, settings: Settings, timing: Timing, tagging: Tagging | None, port: int | None
 ) -> None:
-    cap_threads(settings.threads)
     check_inputs(source, settings)
     if tagging and tagging.output:
         from lablda_core.tables import check_table_path
@@ -86,7 +86,7 @@ def serve(
         say(f"Training {name} now, and then {timing}." + (f" Tagging {tagging.timing}." if tagging else ""))
         say(f"The current report will be {workspace.store(name).current_report}. Ctrl-C stops.")
         # Runs speak for themselves, but only the runner can tell of one that crashed or could not start.
-        say_warnings("prefect")
+        say_log(logging.WARNING, "prefect")
         with suppress(KeyboardInterrupt), _ctrl_c_for_this_process_alone():
             asyncio.run(runner.start())
     say("Stopped.")

@@ -4,17 +4,15 @@ import json
 from pathlib import Path
 from typing import Any
 
+import tomli_w
 from prefect import flow
 
+from lablda_core.addresses import check_output
 from lablda_core.files import atomic_path
+from lablda_core.pipeline import graph
 from lablda_core.settings import RunSettings, Settings
-from lablda_flows.common import DEFAULTS, FLOW_OPTIONS, show_file, show_table
-from lablda_flows.training import prepare
-from lablda_tasks.command import as_toml, given_settings
-from lablda_tasks.job import open_job
-from lablda_tasks.model import trials
-from lablda_tasks.prepare import labels
-from lablda_tasks.sources import check_output
+from lablda_core.settings.writing import given_settings
+from lablda_flows.common import DEFAULTS, FLOW_OPTIONS, runner, show_file, show_table
 
 
 @flow(name="lablda-tune", **FLOW_OPTIONS)
@@ -28,21 +26,17 @@ def tune_flow(
         settings: A setting that is given here is not searched.
         output: The config file to write (default: tuned.toml in the model's folder under reports/).
     """
-    with open_job("tune", source, settings) as job:
+    with runner("tune", source, settings) as run:
         if output:
-            check_output(output, job.source, settings.label_rules)
-        config = (output or job.store.reports / "tuned.toml").resolve()
-
-        corpus = prepare(job)
-        plan = labels(job, corpus)
-        results = trials(job, corpus, plan)
-
-        job.store.create()
+            check_output(output, run.source, settings.label_rules)
+        config = (output or run.store.reports / "tuned.toml").resolve()
+        results = graph.tune(run)
+        run.store.create()
         _write_config(config, settings, results[0])
         rows = [{"lrap": result["lrap"], "settings": json.dumps(result["settings"])} for result in results]
-        show_table(job.name, "trials", rows, "Validation LRAP of each trial, best first.")
-        show_file(job.name, "config", config, "The winning settings.")
-        return {"config": str(config), "best": results[0], "trials": results, "stages": job.stages}
+        show_table(run.name, "trials", rows, "Validation LRAP of each trial, best first.")
+        show_file(run.name, "config", config, "The winning settings.")
+        return {"config": str(config), "best": results[0], "trials": results, "stages": run.stages}
 
 
 def _write_config(config: Path, settings: Settings, best: dict[str, Any]) -> None:
@@ -52,4 +46,4 @@ def _write_config(config: Path, settings: Settings, best: dict[str, Any]) -> Non
     }
     with atomic_path(config) as unfinished:
         heading = f"# Written by `lablda tune`. Validation LRAP: {best['lrap']:.4f}\n"
-        unfinished.write_text(heading + as_toml(given | best["settings"]), encoding="utf-8")
+        unfinished.write_text(heading + tomli_w.dumps(given | best["settings"]), encoding="utf-8")

@@ -95,11 +95,8 @@ def _balanced(lifts: np.ndarray, words: np.ndarray, opens_sentence: np.ndarray) 
     Every label of a document applies. Without this, a strong label takes a weak one's passage as well.
     """
     n_tokens, n_states = lifts.shape
-    posterior, tilted, head_starts = (
-        _forward_backward(lifts, opens_sentence),
-        lifts.copy(),
-        np.zeros(n_states),
-    )
+    posterior = _forward_backward(lifts, opens_sentence)
+    tilted, head_starts = lifts.copy(), np.zeros(n_states)
     for _ in range(_BALANCE_ROUNDS if n_states > 1 else 0):
         for state in range(n_states):
             part = posterior[:, state].mean() * n_states

@@ -10,7 +10,7 @@ from lablda_core.compiled import over_rows
 from lablda_core.model.topics import Topics
 from lablda_core.text.bags import count_words
 from lablda_core.text.markup import blank_tags
-from lablda_core.text.tokeniser import tokenise_with_spans
+from lablda_core.text.tokeniser import documents_of, tokenise_with_spans
 from lablda_core.text.vocabulary import Vocabulary
 
 SNIPPET_TOKENS = 30
@@ -29,16 +29,16 @@ def label_words(topics: Topics) -> LabelWords:
 
 
 def credit_words(
-    texts: pl.Series,
-    documents: pl.Series,
-    labelled: sparse.csr_array,
+    frame: pl.DataFrame,
+    targets: sparse.csr_array,
     vocabulary: Vocabulary,
     topics: Topics,
     model: LabelWords,
     threads: int | None,
 ) -> pl.DataFrame:
-    """One row a token of each document with labels and known words. `documents` may be token lists."""
-    tokens, starts, ends = tokenise_with_spans(documents, vocabulary.token_settings)
+    """One row a token of each document in a corpus frame that has labels and known words."""
+    texts = frame["text"]
+    tokens, starts, ends = tokenise_with_spans(documents_of(frame), vocabulary.token_settings)
     if vocabulary.token_settings.strip_html and not tokens.ready_made:
         texts = texts.map_elements(blank_tags, return_dtype=pl.String)
     opens_sentence, wide_starts, wide_ends = read_gaps(texts, tokens.offsets, starts, ends)
@@ -52,7 +52,7 @@ def credit_words(
     if weighted.nnz:
         own_weights[words >= 0] = weighted[rows[words >= 0], words[words >= 0]]
 
-    text = Text(tokens.offsets, words, own_weights, opens_sentence, labelled.indptr, labelled.indices)
+    text = Text(tokens.offsets, words, own_weights, opens_sentence, targets.indptr, targets.indices)
     credit = Credit(
         np.full(len(words), -1, np.int32), np.zeros(len(words), np.float32), np.zeros(len(words), np.float32)
     )

@@ -2,21 +2,11 @@
 
 A corpus frame has the columns `id`, `text` (never null), `labels` (a list, maybe empty) and `split`
 (train, test or null). Ready-made tokens add `tokens`, and `text` is then those joined by spaces.
+In the pipeline, the struct `other_columns` holds all the source's columns but a lone one of text.
 """
 
-from lablda_core.corpus.download import public_name
 from lablda_core.corpus.parts import Part
 from lablda_core.corpus.sources import locate, read_corpus, require_labels, stream_corpus
-from lablda_core.corpus.split import NoLabelsError, assign_split, text_fingerprints
+from lablda_core.corpus.split import assign_split
 
-__all__ = [
-    "NoLabelsError",
-    "Part",
-    "assign_split",
-    "locate",
-    "public_name",
-    "read_corpus",
-    "require_labels",
-    "stream_corpus",
-    "text_fingerprints",
-]
+__all__ = ["Part", "assign_split", "locate", "read_corpus", "require_labels", "stream_corpus"]

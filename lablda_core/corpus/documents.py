@@ -9,7 +9,7 @@ import polars as pl
 from lablda_core.corpus import columns as names
 from lablda_core.corpus import label_cells, limits
 from lablda_core.corpus.columns import Columns
-from lablda_core.corpus.split import SIDES
+from lablda_core.corpus.split import SPLIT_NAMES
 from lablda_core.errors import InputError
 from lablda_core.settings.source import SourceSettings
 
@@ -18,13 +18,14 @@ Table = Callable[[], Iterator[pl.DataFrame]]
 
 WORDS = pl.List(pl.String)
 SCHEMA = pl.Schema({"id": pl.String(), "text": pl.String(), "labels": WORDS, "split": pl.String()})
-_NO_SIDE = ["", "na", "nan", "none", "null", "unlabelled", "unlabeled", "unsupervised"]
+OTHER_COLUMNS = "other_columns"
+_NO_SPLIT = ["", "na", "nan", "none", "null", "unlabelled", "unlabeled", "unsupervised"]
 _BITS = ["0", "1", "0.0", "1.0"]
 _ENOUGH_CELLS = 100_000
 
 
 def read_documents(
-    table: Table, settings: SourceSettings, id_prefix: str = "", side: str | None = None
+    table: Table, settings: SourceSettings, id_prefix: str = "", split: str | None = None
 ) -> Iterator[pl.DataFrame]:
     """Corpus frames, at least one. Rows without an id are numbered from 1, after `id_prefix`."""
 
@@ -53,16 +54,24 @@ def read_documents(
         ids = _as_text(batch[columns.id]).str.strip_chars().replace("", None) if columns.id else numbers
         documents = pl.DataFrame({"id": ids.fill_null(numbers)}).with_columns(
             labels=_labels(batch, columns, cut_labels),
-            split=_sides(batch[columns.split]) if columns.split else pl.lit(None, pl.String),
+            split=_splits(batch[columns.split]) if columns.split else pl.lit(None, pl.String),
             **_texts(batch, columns, settings),
         )
-        if side and not settings.ignore_split:
-            documents = documents.with_columns(pl.col("split").fill_null(side))
+        if split and not settings.ignore_split:
+            documents = documents.with_columns(pl.col("split").fill_null(split))
         _check_sizes(documents)
-        yield from _slices(documents.select(*SCHEMA, *(["tokens"] if columns.tokens else [])))
+        documents = documents.select(*SCHEMA, *(["tokens"] if columns.tokens else []))
+        yield from _slices(documents.with_columns(_other_columns(batch, columns)))
         rows += batch.height
     if not rows:
         yield SCHEMA.to_frame()
+
+
+def _other_columns(batch: pl.DataFrame, columns: Columns) -> list[pl.Series]:
+    """A lone column of text is left out, since the corpus frame has it. Python objects cannot be stored."""
+    whole = [columns.tokens] if columns.tokens else columns.text
+    others = [column for column in batch if [column.name] != whole and column.dtype != pl.Object]
+    return [pl.DataFrame(others).to_struct(OTHER_COLUMNS)] if others else []
 
 
 def _as_text(column: pl.Series) -> pl.Series:
@@ -163,16 +172,16 @@ def _is_set(column: pl.Series) -> pl.Series:
     return values.is_in(names.YES)
 
 
-def _sides(column: pl.Series) -> pl.Series:
+def _splits(column: pl.Series) -> pl.Series:
     given = _as_text(column).fill_null("")
     words = given.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\W_]", "")
-    odd = given.filter(~words.is_in([*SIDES, *_NO_SIDE]))
+    odd = given.filter(~words.is_in([*SPLIT_NAMES, *_NO_SPLIT]))
     if len(odd):
         raise InputError(
             f"column {column.name!r} holds {odd[0][:60]!r}, which is neither train nor test. "
             "Correct it, or pass --ignore-split."
         )
-    return words.replace_strict(SIDES, default=None, return_dtype=pl.String)
+    return words.replace_strict(SPLIT_NAMES, default=None, return_dtype=pl.String)
 
 
 def _check_sizes(documents: pl.DataFrame) -> None:

@@ -5,31 +5,19 @@ import time
 from pathlib import Path
 from urllib.parse import unquote
 
+from lablda_core.addresses import public_name
 from lablda_core.corpus import limits
 from lablda_core.corpus.decoding import format_suffix
 from lablda_core.errors import InputError, TransientError
 
 RETRY_SECONDS = (0.2, 0.5, 1.5)
 _TIMEOUT_SECONDS = 30
-_PASSING_STATUSES = {408, 425, 429}
+_TRANSIENT_STATUSES = {408, 425, 429}
 _SUFFIX_OF_TYPE = {"text/csv": ".csv", "text/tab-separated-values": ".tsv", "application/json": ".json"}
-_URL = re.compile(
-    r"([a-z][a-z0-9+.-]+://)(?:[^/?#]*@|[^/:@]*:(?!\d*(?:[/?#]|$))[^@]*@)?([^?#;]*)", re.IGNORECASE
-)
-
-
-def is_url(source: str) -> bool:
-    return bool(_URL.match(source))
-
-
-def public_name(source: str) -> str:
-    """A source as it may be shown or recorded: a URL loses its user, password and query."""
-    match = _URL.match(source)
-    return match[1] + match[2] if match else source
 
 
 def download(url: str, folder: Path) -> Path:
-    """Fetch `url` into `folder`, trying again after passing faults."""
+    """Fetch `url` into `folder`, trying again after transient faults."""
     if not url.lower().startswith(("http://", "https://")):
         raise InputError(
             f"Cannot fetch {public_name(url)}: only http and https are read. Copy it here first."
@@ -52,7 +40,7 @@ def _fetch(url: str, folder: Path) -> Path:
             status = response.status_code
             if not response.is_success:
                 answer = f"{cannot}: the server answered {status} {httpx.codes.get_reason_phrase(status)}."
-                if response.is_server_error or status in _PASSING_STATUSES:
+                if response.is_server_error or status in _TRANSIENT_STATUSES:
                     raise TransientError(f"{answer} Try again later.")
                 raise InputError(f"{answer} Check the address and any password.")
             target = folder / _file_name(url, response.headers.get("content-type", ""))

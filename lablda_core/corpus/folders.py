@@ -13,9 +13,10 @@ from lablda_core.corpus.columns import listed
 from lablda_core.corpus.decoding import format_suffix
 from lablda_core.corpus.formats import FORMAT_OF_SUFFIX, find_format
 from lablda_core.corpus.parts import DataFile, Part, TextFile, TextFiles, reading
-from lablda_core.corpus.split import side_named_by
+from lablda_core.corpus.split import split_named_by
 from lablda_core.errors import InputError
 from lablda_core.settings.source import SourceSettings
+from lablda_core.workspace.layout import is_output
 
 log = logging.getLogger(__name__)
 
@@ -34,15 +35,6 @@ _FILES_TO_SAMPLE = 20
 def is_housekeeping(name: str) -> bool:
     """Whether a file or folder is hidden, half-written, or about the corpus rather than of it."""
     return bool(_HOUSEKEEPING.fullmatch(name))
-
-
-def is_output(folder: Path) -> bool:
-    """Whether lablda wrote this folder. Users' own files beside it, in data/ or reports/, are still read."""
-    workdir = folder.parent.parent
-    if folder.parent.name == "reports":
-        return (workdir / "data" / "models" / folder.name).is_dir()
-    in_use = (workdir / "data" / "cache" / ".lock").exists() or (workdir / "data" / "prefect").is_dir()
-    return in_use and folder.parent.name == "data" and folder.name in ("cache", "models", "prefect")
 
 
 def walk(root: Path) -> Iterator[Path]:
@@ -107,10 +99,10 @@ def _are_a_corpus(documents: dict[str, Path]) -> bool:
     return len(documents) >= 10 or len({PurePosixPath(name).parent for name in documents}) > 1
 
 
-def _sides(names: Iterable[str]) -> dict[str, str | None]:
-    """What each name says of the split. Without both sides, `train.csv` is only a name."""
-    sides = {name: side_named_by(name) for name in names}
-    return sides if {"train", "test"} <= set(sides.values()) else {}
+def _splits(names: Iterable[str]) -> dict[str, str | None]:
+    """What each name says of the split. Without both splits, `train.csv` is only a name."""
+    splits = {name: split_named_by(name) for name in names}
+    return splits if {"train", "test"} <= set(splits.values()) else {}
 
 
 def _below_wrappers(names: Iterable[str]) -> dict[str, list[str]]:
@@ -123,24 +115,24 @@ def _below_wrappers(names: Iterable[str]) -> dict[str, list[str]]:
 
 def _data_parts(files: dict[str, Path]) -> list[Part]:
     steps = _below_wrappers(files)
-    sides = _sides(path[0] for path in steps.values()) or _sides(path[-1] for path in steps.values())
+    splits = _splits(path[0] for path in steps.values()) or _splits(path[-1] for path in steps.values())
     return [
-        DataFile(name, path, sides.get(steps[name][0]) or sides.get(steps[name][-1]))
+        DataFile(name, path, splits.get(steps[name][0]) or splits.get(steps[name][-1]))
         for name, path in files.items()
     ]
 
 
 def _text_parts(files: dict[str, Path]) -> list[Part]:
     folders = {name: path[:-1] for name, path in _below_wrappers(files).items()}
-    sides = _sides({path[0] for path in folders.values() if path})
-    if not any(sides.get(path[0]) for path in folders.values() if len(path) > 1):
-        sides = {}  # with no folders inside, "training" and "testing" are labels
+    splits = _splits({path[0] for path in folders.values() if path})
+    if not any(splits.get(path[0]) for path in folders.values() if len(path) > 1):
+        splits = {}  # with no folders inside, "training" and "testing" are labels
 
     groups: list[list[TextFile]] = [[]]
     for name, path in files.items():
-        side = sides.get(folders[name][0]) if folders[name] else None
-        below = folders[name][1:] if side else folders[name]
-        groups[-1].append(TextFile(name, path, below[0] if below else None, side))
+        split = splits.get(folders[name][0]) if folders[name] else None
+        below = folders[name][1:] if split else folders[name]
+        groups[-1].append(TextFile(name, path, below[0] if below else None, split))
         # A name alone decides whether it ends a group, so a new file leaves the other groups as they were.
         if zlib.crc32(name.encode()) % _FILES_PER_PART == 0:
             groups.append([])

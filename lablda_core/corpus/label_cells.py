@@ -64,14 +64,14 @@ def find_delimiter(cells: Mapping[str, int], column: str, plural: bool) -> str:
     if has_sure > commas / 10:
         return sure
     for mark in (*_DOUBTFUL_DELIMITERS, " "):
-        evidence = _Evidence(plain, mark)
-        if not evidence.joined:
+        usage = _MarkUsage(plain, mark)
+        if not usage.joined:
             continue
-        verdict = evidence.spaces_part_labels(plural) if mark == " " else evidence.mark_parts_labels(plural)
+        verdict = usage.spaces_part_labels(plural) if mark == " " else usage.mark_parts_labels(plural)
         if verdict is None:
             flag = {" ": "space", ",": "comma", "--": "dashes"}.get(mark, mark)
             raise InputError(
-                f"{next(iter(evidence.joined))[:80]!r} in column {column!r} could be one label or several. "
+                f"{next(iter(usage.joined))[:80]!r} in column {column!r} could be one label or several. "
                 f"Pass --label-delimiter {flag} to cut such cells, or --label-delimiter none to keep them."
             )
         if verdict:
@@ -81,13 +81,13 @@ def find_delimiter(cells: Mapping[str, int], column: str, plural: bool) -> str:
 
 def shows_spaced_labels(cells: Counter[str]) -> bool:
     """Whether a column bears out a layout which says that spaces part its labels."""
-    evidence = _Evidence(cells, " ")
-    punctuated = sum(bool(re.search(r"[,;|]|--", cell)) for cell in evidence.joined)
-    return punctuated < len(evidence.joined) / 10 and evidence.share_with_a_free_piece() >= 0.5
+    usage = _MarkUsage(cells, " ")
+    punctuated = sum(bool(re.search(r"[,;|]|--", cell)) for cell in usage.joined)
+    return punctuated < len(usage.joined) / 10 and usage.share_with_a_free_piece() >= 0.5
 
 
-class _Evidence:
-    """How the pieces on either side of a mark behave elsewhere in the column. Verdicts of None are doubt."""
+class _MarkUsage:
+    """How the pieces on either side of a mark behave elsewhere in the column. None is doubt."""
 
     def __init__(self, cells: Counter[str], mark: str) -> None:
         self.cells, self.mark = cells, mark

@@ -19,10 +19,10 @@ def fetch_newsgroups(target: Path) -> None:
     from sklearn.datasets import fetch_20newsgroups
 
     rows = []
-    for side in ("train", "test"):
+    for split in ("train", "test"):
         try:
             with warnings.catch_warnings(action="ignore"):  # it warns of each retry
-                posts = fetch_20newsgroups(subset=side, shuffle=False, n_retries=2)
+                posts = fetch_20newsgroups(subset=split, shuffle=False, n_retries=2)
         except (OSError, HTTPException):
             raise InputError(
                 "Cannot download 20 Newsgroups. Connect to the internet, or copy 20news-bydate.tar.gz here "
@@ -30,7 +30,7 @@ def fetch_newsgroups(target: Path) -> None:
             ) from None
         for text, group, file in zip(posts.data, posts.target, posts.filenames, strict=True):
             label = posts.target_names[group]
-            rows.append((f"{side}/{label}/{Path(file).name}", text, [label], side))
+            rows.append((f"{split}/{label}/{Path(file).name}", text, [label], split))
     frame = pl.DataFrame(rows, ["id", "text", "labels", "split"], orient="row")
     frame.sort("split", "id", descending=[True, False]).write_parquet(target)
 

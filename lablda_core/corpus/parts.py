@@ -1,6 +1,5 @@
 """The pieces of a source that are read, and cached, one at a time."""
 
-import hashlib
 import lzma
 import zlib
 from abc import ABC, abstractmethod
@@ -18,6 +17,7 @@ from lablda_core.corpus.formats import open_table, read_document
 from lablda_core.corpus.formats.rows import batches
 from lablda_core.errors import InputError, TransientError
 from lablda_core.settings.source import PostPart, SourceSettings
+from lablda_core.workspace.artifacts import digest, file_digest
 
 
 @contextmanager
@@ -41,8 +41,8 @@ def reading(name: str) -> Iterator[None]:
             f"Cannot read {name}: {str(error).splitlines()[0]}. Save its columns as text."
         ) from None
     except OSError as error:
-        lasting = error.errno is None or isinstance(error, PermissionError | IsADirectoryError)
-        fault = InputError if lasting else TransientError
+        is_permanent = error.errno is None or isinstance(error, PermissionError | IsADirectoryError)
+        fault = InputError if is_permanent else TransientError
         raise fault(f"Cannot read {name}: {error.strerror or error}.") from None
 
 
@@ -66,12 +66,12 @@ class DataFile(Part):
     """A file of many documents."""
 
     path: Path
-    side: str | None = None  # what its name says of the split
+    split: str | None = None  # what its name says of the split
     usually_removed: tuple[PostPart, ...] = ()
 
     def fingerprint(self) -> str:
         with reading(self.name):
-            return _hash([(self.name, self.side, self.usually_removed, _content_hash(self.path))])
+            return digest([(self.name, self.split, self.usually_removed, file_digest(self.path))])
 
     def table(self, settings: SourceSettings) -> Table:
         return open_table(self.path, self.name, settings)
@@ -80,7 +80,7 @@ class DataFile(Part):
         if settings.remove is None:
             settings = settings.model_copy(update={"remove": self.usually_removed})
         with reading(self.name):
-            yield from read_documents(self.table(settings), settings, f"{self.name}:", self.side)
+            yield from read_documents(self.table(settings), settings, f"{self.name}:", self.split)
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class TextFile:
     name: str
     path: Path
     label: str | None
-    side: str | None
+    split: str | None
 
 
 @dataclass(frozen=True)
@@ -101,15 +101,15 @@ class TextFiles(Part):
 
     def fingerprint(self) -> str:
         with reading(self.name):
-            return _hash(
-                [(file.name, file.label, file.side, _content_hash(file.path)) for file in self.files]
+            return digest(
+                [(each.name, each.label, each.split, file_digest(each.path)) for each in self.files]
             )
 
     def read(self, settings: SourceSettings) -> Iterator[pl.DataFrame]:
         def row(file: TextFile) -> tuple[str, str, list[str], str | None]:
             with reading(file.name):
                 text = read_document(file.path, find_encoding(file.path, settings.encoding))
-            return file.name, text, [file.label] if file.label else [], file.side
+            return file.name, text, [file.label] if file.label else [], file.split
 
         def table() -> Iterator[pl.DataFrame]:
             for rows in batches(map(row, self.files), lambda row: len(row[1])):
@@ -119,12 +119,3 @@ class TextFiles(Part):
         relevant = SourceSettings(remove=settings.remove, ignore_split=settings.ignore_split)
         with reading(self.name):
             yield from read_documents(table, relevant)
-
-
-def _content_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _hash(facts: object) -> str:
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()

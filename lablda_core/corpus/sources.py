@@ -11,16 +11,19 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+import polars.selectors as cs
 
+from lablda_core.addresses import expanded, is_url
 from lablda_core.corpus import archives, folders, newsgroups
 from lablda_core.corpus.columns import choose_columns, listed
-from lablda_core.corpus.documents import read_documents
-from lablda_core.corpus.download import download, is_url
+from lablda_core.corpus.documents import OTHER_COLUMNS, read_documents
+from lablda_core.corpus.download import download
 from lablda_core.corpus.formats.values import frame_batches
 from lablda_core.corpus.parts import DataFile, Part, reading
-from lablda_core.corpus.split import NoLabelsError
 from lablda_core.errors import InputError
 from lablda_core.settings.source import SourceSettings
+from lablda_core.tables import write_table
+from lablda_core.workspace.layout import is_output
 
 SAMPLE = Path(__file__).with_name("sample.csv")
 _WILDCARD = re.compile(r"[*?[]")
@@ -35,7 +38,7 @@ def locate(source: str | None, settings: SourceSettings, scratch: Path) -> list[
         return [DataFile(SAMPLE.name, SAMPLE)]
     if is_url(source):
         return _file_parts(download(source, _new_folder(scratch)), settings, scratch)
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises for an unknown user)
+    path = expanded(source)
     with reading(source):
         is_folder, is_file = bool(source) and path.is_dir(), path.is_file()
     if is_folder:
@@ -61,7 +64,7 @@ def stream_corpus(source: Any, settings: SourceSettings) -> Iterator[pl.DataFram
     for documents in _frames(source, settings):
         if documents.height:
             empty = False
-            yield documents
+            yield documents.drop(OTHER_COLUMNS, strict=False)
     if empty:
         raise InputError("The source holds no documents.")
 
@@ -72,6 +75,12 @@ def read_corpus(source: Any = None, **settings: Any) -> pl.DataFrame:
     `settings` are those of the command line, such as `text_columns=["title", "body"]`.
     """
     return pl.concat(stream_corpus(source, SourceSettings.parse(**settings)), how="diagonal")
+
+
+def save_frame(frame: Any, settings: SourceSettings, path: Path) -> None:
+    """Write a user's frame as a corpus file. Its other columns follow, under longer names."""
+    others = cs.by_name(OTHER_COLUMNS, require_all=False)
+    write_table((each.unnest(others, separator=".") for each in _frames(frame, settings)), path)
 
 
 def require_labels(parts: Sequence[Part], settings: SourceSettings) -> None:
@@ -87,11 +96,11 @@ def require_labels(parts: Sequence[Part], settings: SourceSettings) -> None:
             return
         found = found or table.columns
     if found == ["id", "text"] and table["id"].to_list() == [parts[0].name]:
-        raise NoLabelsError(
+        raise InputError(
             f"{parts[0].name} reads as one plain document, with no labels. "
             "If it holds many, name its layout with --input-format."
         )
-    raise NoLabelsError(
+    raise InputError(
         f"No one column of {parts[0].name} clearly holds labels. "
         f"Choose with --label-columns from: {listed(found)}."
     )
@@ -127,7 +136,7 @@ def _glob_parts(source: str, pattern: Path, settings: SourceSettings, scratch: P
     for match in glob.iglob(str(pattern), recursive=True):  # noqa: PTH207 (Path.glob matches hidden files)
         path = Path(match).absolute()
         steps = [step for step in (path, *path.parents) if step != root and step.is_relative_to(root)]
-        if not any(folders.is_housekeeping(step.name) or folders.is_output(step) for step in steps):
+        if not any(folders.is_housekeeping(step.name) or is_output(step) for step in steps):
             files.update(folders.walk(path) if path.is_dir() else [path])
     if not files:
         raise InputError(f"No file matches {source!r}.")

@@ -10,21 +10,17 @@ from lablda_core.errors import InputError
 from lablda_core.settings.source import SplitSettings
 
 # Validation data is held out by whoever made the split, so it is never trained on here either.
-SIDES = dict.fromkeys(["train", "training", "trainset", "trn"], "train") | dict.fromkeys(
+SPLIT_NAMES = dict.fromkeys(["train", "training", "trainset", "trn"], "train") | dict.fromkeys(
     ["test", "testing", "testset", "tst", "dev", "devel", "development", "val", "valid", "validate",
      "validation", "eval", "evaluation", "holdout", "heldout"],
     "test",
 )  # fmt: skip
 
 
-class NoLabelsError(InputError):
-    """No document has a label. `require_labels` can say which columns the source has."""
-
-
-def side_named_by(name: str) -> str | None:
-    """The side that a name such as `20news-bydate-train` or `test_01.csv` speaks of."""
-    sides = {SIDES[word] for word in re.findall("[a-z]+", name.lower()) if word in SIDES}
-    return sides.pop() if len(sides) == 1 else None
+def split_named_by(name: str) -> str | None:
+    """The split that a name such as `20news-bydate-train` or `test_01.csv` speaks of."""
+    splits = {SPLIT_NAMES[word] for word in re.findall("[a-z]+", name.lower()) if word in SPLIT_NAMES}
+    return splits.pop() if len(splits) == 1 else None
 
 
 def text_fingerprints(texts: pl.Series) -> pl.Series:
@@ -46,18 +42,20 @@ def assign_split(documents: pl.DataFrame, settings: SplitSettings) -> pl.Series:
     # Holding out must not starve a tiny corpus: if it would, every document trains.
     for fraction in (0.0 if source_has_test_set else settings.test_fraction, 0.0):
         held_out = pl.col("fingerprint") < pl.lit(int(fraction * 2**64), pl.UInt64)
-        side_of_same_text = given.first(ignore_nulls=True).over("fingerprint")
-        sides = documents.select(
+        split_of_same_text = given.first(ignore_nulls=True).over("fingerprint")
+        splits = documents.select(
             split=pl.when(~pl.col("has_text"))
             .then(pl.lit("dropped"))
             .when(~usable)
             .then(pl.lit("unlabelled"))
             .otherwise(
-                pl.coalesce(given, side_of_same_text, pl.when(held_out).then(pl.lit("test")), pl.lit("train"))
+                pl.coalesce(
+                    given, split_of_same_text, pl.when(held_out).then(pl.lit("test")), pl.lit("train")
+                )
             )
         ).to_series()
-        if len(_distinct(documents["labels"].filter(sides == "train"))) >= 2:
-            return sides
+        if len(_distinct(documents["labels"].filter(splits == "train"))) >= 2:
+            return splits
     raise InputError(
         "The source's own split leaves fewer than two labels to train on. "
         "Mark more documents as train, or pass --ignore-split."
@@ -75,7 +73,7 @@ def _check_labels(documents: pl.DataFrame, labels: pl.Series) -> None:
         raise InputError("No document has any text. Name the column that holds it with --text-columns.")
     distinct = _distinct(labels)
     if distinct.is_empty():
-        raise NoLabelsError(
+        raise InputError(
             "No document has a label. Name the column that holds them with --label-columns, "
             "or keep text files in one folder per label."
         )

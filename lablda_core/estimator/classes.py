@@ -10,83 +10,108 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 from scipy import sparse
+from sklearn.utils.validation import column_or_1d
 
 from lablda_core.errors import InputError
-from lablda_core.estimator.documents import is_matrix, one_each
+from lablda_core.estimator.documents import one_each
 from lablda_core.scoring.predictions import as_lists
 from lablda_core.text.tokens import offsets_of
 
 
 @dataclass(frozen=True)
 class Classes:
-    values: list[Any]  # sorted, as the caller gave them; the model knows them by `str`
+    values: list[Any]  # sorted, or a matrix's columns, as the caller gave them; the model knows them by `str`
     form: Literal["one", "lists", "matrix"]
 
     @classmethod
     def learn(cls, labels: Any) -> tuple[Self, pl.Series]:
         """The classes, and each document's labels by name."""
-        labels = _as_matrix_if_marks(labels)
-        flat, offsets, form = _flatten(labels)
+        if labels is None:
+            raise InputError("Training requires y to be passed, but the target y is None.")
+        rows = _rows(labels)
+        columns = _columns(labels, rows.shape[1]) if _is_indicator_matrix(rows) else None
+        flat, offsets, form = _flatten(rows, columns)
         try:
             values = sorted(_plain(label) for label in set(flat) if _is_label(label))
-        except TypeError:
+        except (TypeError, pa.ArrowException):
             raise InputError("Labels must be all strings or all numbers.") from None
         if len(values) < 2:
-            raise InputError(f"A model needs at least two different labels, and there are {len(values)}.")
-        classes = cls(list(range(labels.shape[1])) if form == "matrix" else values, form)
+            raise InputError(
+                f"A model needs at least two different labels, and there is {len(values)} class."
+            )
+        if sum(isinstance(value, float) and not value.is_integer() for value in values) > len(flat) / 2:
+            raise InputError("Unknown label type: these are continuous numbers, most of which occur once.")
+        classes = cls(columns or values, form)
         return classes, classes._named(flat, offsets)
 
     def named(self, labels: Any) -> pl.Series:
-        return self._named(*_flatten(_as_matrix_if_marks(labels) if self.form == "matrix" else labels)[:2])
+        rows, columns = _rows(labels, self.form == "matrix"), None
+        if _is_indicator_matrix(rows):
+            columns = _columns(labels, rows.shape[1])
+            if self.form == "matrix" and set(columns) != set(self.values):  # so they count by position
+                columns = self.values + columns[len(self.values) :]
+        return self._named(*_flatten(rows, columns)[:2])
 
     def _named(self, flat: list[Any], offsets: np.ndarray) -> pl.Series:
         names = {label: str(label) for label in set(flat) if _is_label(label)}
         names |= {value: str(value) for value in self.values}  # 1 and 1.0 are one label
         return as_lists(pl.Series(list(map(names.get, flat)), dtype=pl.String), offsets).list.drop_nulls()
 
-    def answers(self, chosen: sparse.csr_array) -> Any:
+    def answers(self, chosen: sparse.csr_array, commonest: int) -> Any:
         """Documents x classes, in the form that the labels came in."""
         if self.form == "matrix":
             return chosen.toarray().astype(np.int64)
+        if self.form == "one":
+            places = np.full(chosen.shape[0], commonest)
+            places[np.diff(chosen.indptr) > 0] = chosen.indices
+            return np.array(self.values)[places]
         given = [self.values[place] for place in chosen.indices]
-        lists = [given[first:last] for first, last in pairwise(chosen.indptr.tolist())]
-        if self.form == "lists":
-            return lists
-        return np.array([own[0] if own else None for own in lists], None if all(lists) else object)
+        return [given[first:last] for first, last in pairwise(chosen.indptr.tolist())]
 
 
-def _as_matrix_if_marks(labels: Any) -> Any:
-    """A frame, or lists of 0 and 1 that are all as long, stands for a matrix. One column is itself."""
-    if hasattr(labels, "columns"):
-        labels = labels.to_numpy()
+def _rows(labels: Any, lists_may_be_matrix: bool = True) -> Any:
+    """A matrix or a list. Lists of 0 and 1 that are all as long stand for a matrix."""
+    if hasattr(labels, "columns") or (hasattr(labels, "__array__") and not isinstance(labels, Iterable)):
+        labels = np.asarray(labels)
     if isinstance(labels, np.ndarray) and labels.shape[1:] == (1,):
-        return labels[:, 0]
-    if is_matrix(labels):
+        labels = column_or_1d(labels, warn=True)
+    if _is_indicator_matrix(labels):
         return labels
     rows = one_each(labels, "labels")
-    alike = all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 1 for row in rows)
-    marks = (
-        rows
-        and alike
+    is_matrix = (
+        lists_may_be_matrix
+        and all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 1 for row in rows)
         and all(isinstance(value, Real | np.bool_) and value in (0, 1) for value in chain(*rows))
     )
-    return np.array(rows) if marks else rows
+    return np.array(rows) if rows and is_matrix else rows
 
 
-def _flatten(labels: Any) -> tuple[list[Any], np.ndarray, Any]:
+def _is_indicator_matrix(rows: Any) -> bool:
+    is_array = isinstance(rows, np.ndarray) and rows.ndim == 2 and rows.dtype.kind in "biuf"
+    return is_array or sparse.issparse(rows)
+
+
+def _columns(labels: Any, width: int) -> list[Any]:
+    """A frame's names for its columns, or else their numbers."""
+    names = list(getattr(labels, "columns", range(width)))
+    if len(set(map(str, names))) < width:
+        raise InputError("Each column of labels needs a name of its own.")
+    return names if all(isinstance(name, int) for name in names) else list(map(str, names))
+
+
+def _flatten(rows: Any, columns: list[Any] | None) -> tuple[list[Any], np.ndarray, Any]:
     """Every document's labels end to end, the offsets that part them, and the form that they came in."""
-    if is_matrix(labels) and labels.shape[1] > 1:
-        marks = sparse.csr_array(labels) != 0
-        if (sparse.csr_array(labels) != marks).nnz:
+    if columns is not None:
+        is_set = sparse.csr_array(rows) != 0
+        if (sparse.csr_array(rows) != is_set).nnz:
             raise InputError("A matrix of labels must hold only 0 and 1, with a column for each label.")
-        return marks.indices.tolist(), marks.indptr.astype(np.int64), "matrix"
-    items = one_each(labels, "labels")
+        return [columns[place] for place in is_set.indices], is_set.indptr.astype(np.int64), "matrix"
     several = {
         kind
-        for kind in set(map(type, items))
+        for kind in set(map(type, rows))
         if issubclass(kind, Iterable) and not issubclass(kind, str | bytes)
     }
-    lists = [item if type(item) in several else [item] for item in items]
+    lists = [item if type(item) in several else [item] for item in rows]
     offsets = offsets_of(np.fromiter(map(len, lists), np.int64))
     return list(chain.from_iterable(lists)), offsets, "lists" if several else "one"
 

@@ -1,13 +1,17 @@
 """The documents that Python callers hand over: texts, lists of tokens, or a matrix of counts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
+from numbers import Number
 from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_non_negative, validate_data
 
 from lablda_core.errors import InputError
 from lablda_core.settings import TokenSettings
@@ -17,9 +21,20 @@ from lablda_core.text.vocabulary import Vocabulary
 
 
 def is_matrix(given: Any) -> bool:
-    return sparse.issparse(given) or (
-        isinstance(given, np.ndarray) and given.ndim == 2 and given.dtype.kind in "biuf"
-    )
+    """Whether these are rows of numbers, in any container, rather than texts or lists of tokens."""
+    if isinstance(given, list | tuple):
+        first = given[0] if given else None
+        return isinstance(first, list | tuple | np.ndarray) and len(first) > 0 and _is_number(first[0])
+    if not hasattr(given, "__array__") or hasattr(given, "to_list") or hasattr(given, "to_pylist"):
+        return sparse.issparse(given)
+    array = np.asarray(given)
+    if array.dtype == object:
+        return array.ndim == 2 and array.size > 0 and _is_number(array[-1, -1])
+    return array.dtype.kind in "biufc" and (array.ndim > 1 or array.size > 0)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Number | np.bool_) and value == value  # NaN stands for a missing token
 
 
 def one_each(given: Any, name: str) -> list[Any]:
@@ -48,9 +63,13 @@ def as_column(documents: Any) -> Documents:
         return pl.Series(pa.array(items, pa.large_string(), from_pandas=True)).fill_null("")
 
 
-def as_tokens(documents: Any, settings: TokenSettings, threads: int | None) -> Tokens:
+def as_tokens(
+    documents: Any, settings: TokenSettings, threads: int | None
+) -> tuple[Tokens, Callable[[], pl.Series]]:
+    """The tokens, and how to get the texts, which for token lists takes time."""
+    column = as_column(documents)
     with _only_strings():
-        return tokenise(as_column(documents), settings, threads)
+        return tokenise(column, settings, threads), cache(lambda: as_frame(column)["text"])
 
 
 def as_frame(documents: Any) -> pl.DataFrame:
@@ -74,13 +93,19 @@ def _only_strings() -> Iterator[None]:
         raise InputError(f"{expected} ({error}).") from None
 
 
-def as_counts(matrix: Any) -> sparse.csr_array:
+def as_counts(model: BaseEstimator, matrix: Any, fitting: bool) -> sparse.csr_array:
     """A copy of a documents x words matrix, in the form that the kernels trust."""
+    try:
+        least = int(fitting)
+        matrix = validate_data(model, matrix, reset=fitting, accept_sparse="csr", ensure_min_samples=least)
+        check_non_negative(matrix, type(model).__name__)
+    except ValueError as error:
+        raise InputError(f"Cannot read the documents as a matrix of word counts: {error}") from None
     counts = sparse.csr_array(matrix, dtype=np.float32, copy=True)
     counts.check_format(full_check=True)
     counts.sum_duplicates()
     counts.eliminate_zeros()
-    if not ((counts.data > 0) & (counts.data < 2**24) & (counts.data == np.rint(counts.data))).all():
+    if not ((counts.data < 2**24) & (counts.data == np.rint(counts.data))).all():
         raise InputError(
             "A matrix must hold whole word counts, as CountVectorizer gives; term_weight weighs them."
         )

@@ -1,6 +1,6 @@
 """Labeled LDA and PLDA as a scikit-learn estimator. It runs the same code as the flow."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -8,20 +8,20 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from lablda_core.errors import InputError
 from lablda_core.estimator.classes import Classes
 from lablda_core.estimator.documents import as_counts, as_frame, as_tokens, column_vocabulary, is_matrix
-from lablda_core.evaluation.ranking import average_precisions, true_ranks
-from lablda_core.fitting import fit_tagger
+from lablda_core.fitting import Fitting, can_train
 from lablda_core.labels import LabelPlan
 from lablda_core.model.training import Runtime
-from lablda_core.scoring.evidence import Evidence
+from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.examples import Examples, label_matrix
 from lablda_core.settings import ModelSettings, Settings, TokenSettings, VocabularySettings
+from lablda_core.summary import summarise_model
 from lablda_core.tagger import Tagger
 from lablda_core.text.vocabulary import learn_vocabulary, places_in
 
@@ -29,7 +29,7 @@ _DEFAULT = Settings()
 
 
 @dataclass(repr=False, eq=False)
-class LabeledLDA(ClassifierMixin, BaseEstimator):
+class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
     """Topics that carry their labels' names.
 
     One topic per label and no background is Labeled LDA (Ramage et al. 2009); anything else is PLDA
@@ -68,67 +68,78 @@ class LabeledLDA(ClassifierMixin, BaseEstimator):
     random_state: int | np.random.RandomState | None = _DEFAULT.seed
     n_jobs: int | None = None
 
-    def fit(self, documents: Any, labels: Any, words: Iterable[str] | None = None) -> Self:
-        """Train. `words` names the columns of a count matrix."""
+    def fit(self, X: Any, y: Any, words: Iterable[str] | None = None) -> Self:
+        """Train on the documents `X` and their labels `y`. `words` names the columns of a count matrix."""
         settings = self._settings()
-        classes, named = Classes.learn(labels)
-        if is_matrix(documents):
-            if settings.only(VocabularySettings) != VocabularySettings():
+        token_settings, filters = settings.only(TokenSettings), settings.only(VocabularySettings)
+        self.__dict__.pop("feature_names_in_", None)
+        counts = as_counts(self, X, fitting=True) if is_matrix(X) else None
+        classes, named = Classes.learn(y)
+        has_labels = (named.list.len() > 0).to_numpy()
+        if counts is not None:
+            if filters != VocabularySettings():
                 raise InputError("Vocabulary settings need texts or tokens. Filter a matrix as you make it.")
-            bags = as_counts(documents)
-            vocabulary = column_vocabulary(bags.shape[1], words)
-            _check_lengths(bags.shape[0], len(named))
+            batch = Batch(counts)
+            _check_lengths(len(batch), len(named))
+            words = getattr(self, "feature_names_in_", None) if words is None else words
+            vocabulary = column_vocabulary(counts.shape[1], words)
         else:
-            token_settings = settings.only(TokenSettings)
-            tokens = as_tokens(documents, token_settings, self._threads)
+            tokens, texts = as_tokens(X, token_settings, self._threads)
             _check_lengths(len(tokens), len(named))
-            trained = tokens.select((named.list.len() > 0).to_numpy() | settings.train_unlabelled)
-            vocabulary = learn_vocabulary(
-                lambda: [trained], token_settings, settings.only(VocabularySettings)
-            )
-            bags = vocabulary.encode(tokens)
-        plan = LabelPlan.identity(named)
-        examples = Examples(bags, label_matrix(named, plan.labels))
-        return self._adopt(
-            fit_tagger(examples, vocabulary, plan, settings.only(ModelSettings), Runtime(self._threads)),
-            classes,
-        )
+            trained = tokens.select(has_labels | settings.train_unlabelled)
+            vocabulary = learn_vocabulary(lambda: [trained], token_settings, filters)
+            batch = Batch(vocabulary.encode(tokens), texts)
+        plan, model_settings = LabelPlan.identity(named), settings.only(ModelSettings)
+        rows = np.flatnonzero(can_train(batch.has_words, has_labels, model_settings))
+        examples = Examples(batch, label_matrix(named, plan.labels)).take(rows)
+        tagger = Fitting(examples, vocabulary, plan, model_settings).fit(Runtime(self._threads))
+        return self._adopt(tagger, classes)
 
-    def transform(self, documents: Any) -> np.ndarray:
+    def transform(self, X: Any) -> np.ndarray:
         """Documents x topics: each topic's share, the background's last. All 0 if no word is known."""
-        return np.vstack(self._each(documents, lambda evidence: evidence.topic_shares))
+        batch = self._batch(X)
+        return self.tagger_.topic_shares(batch, self._threads)
 
-    def fit_transform(self, documents: Any, labels: Any) -> np.ndarray:
-        return self.fit(documents, labels).transform(documents)
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of `transform`'s columns."""
+        check_is_fitted(self)
+        return np.array(self.topic_names_, object)
 
-    def decision_function(self, documents: Any) -> np.ndarray:
-        """Documents x `classes_`: scores from 0 to 1, calibrated if there was validation data."""
-        return np.vstack(
-            self._each(documents, lambda evidence: self._by_class(self.tagger_.ranker.scores(evidence)))
-        )
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Documents x `classes_`. A document with no known words gets the labels' shares of training."""
+        batch = self._batch(X)
+        scores = self._by_class(self.tagger_.scores(batch, self._threads)).astype(np.float64)
+        scores[~batch.has_words] = self._class_priors
+        return scores / scores.sum(axis=1, keepdims=True) if self.tagger_.single_label else scores
 
-    def predict(self, documents: Any) -> Any:
-        """Each document's labels. One with no known words gets none: an empty list, or None."""
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Documents x `classes_`, from 0 to 1. But one label out of two gives the log-odds of the second."""
+        check_is_fitted(self)
+        if self._classes.form != "one":
+            return self._by_class(self.tagger_.scores(self._batch(X), self._threads))
+        chances = self.predict_proba(X)
+        return chances if len(self.classes_) > 2 else np.diff(np.log(chances.clip(min=1e-300)))[:, 0]
 
-        def choose(evidence: Evidence) -> sparse.csr_array:
-            ranker = self.tagger_.ranker
-            return sparse.csr_array(self._by_class(ranker.choose(ranker.scores(evidence))))
+    def predict(self, X: Any) -> Any:
+        """Each document's labels. With no known words it gets none; or the commonest, if it must have one."""
+        batch = self._batch(X)
+        chosen = self._by_class(self.tagger_.predict(batch, self._threads))
+        return self._classes.answers(chosen, int(self._class_priors.argmax()))
 
-        chosen = sparse.vstack(self._each(documents, choose), format="csr")
-        return self._classes.answers(chosen)
-
-    def score(self, documents: Any, labels: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy if training had one label a document, and otherwise LRAP. Unlabelled ones do not count."""
-        scores = self.decision_function(documents)
-        named = self._classes.named(labels)
-        _check_lengths(len(scores), len(named))
-        if not (labelled := (named.list.len() > 0).to_numpy()).any():
+        batch, named = self._batch(X), self._classes.named(y)
+        _check_lengths(len(batch), len(named))
+        if not (has_labels := (named.list.len() > 0).to_numpy()).any():
             raise InputError("No document has a label to score against.")
-        truth = self._by_class(label_matrix(self.tagger_.plan.apply(named), self.tagger_.labels).toarray())
-        ranks, offsets = true_ranks(truth[labelled], scores[labelled])
-        if self.tagger_.ranker.single_label:
-            return float((ranks == 1).sum() / labelled.sum())
-        return float(average_precisions(ranks, offsets).mean())
+        tagger = self.tagger_
+        verdicts = tagger.evaluate(batch, named, self._threads).verdicts[tagger.settings.scorer]
+        earned = verdicts["hit" if tagger.single_label else "average_precision"].to_numpy()
+        if self._classes.form == "one":
+            is_commonest = named.list.contains(str(self._classes.values[self._class_priors.argmax()]))
+            earned = np.where(batch.has_words[has_labels], earned, is_commonest.to_numpy()[has_labels])
+        weights = None if sample_weight is None else np.asarray(sample_weight)[has_labels]
+        return float(np.average(earned, weights=weights))
 
     def explain(self, documents: Any, labels: Any = None, words: bool = False) -> pl.DataFrame:
         """The passages credited to each document's `labels`, or to its predicted ones.
@@ -154,7 +165,7 @@ class LabeledLDA(ClassifierMixin, BaseEstimator):
     def summary(self, top_words: int = 10) -> dict[str, Any]:
         """What `lablda topics --json` prints."""
         check_is_fitted(self)
-        return self.tagger_.summary(top_words)
+        return summarise_model(self.tagger_, top_words)
 
     @property
     def topic_names_(self) -> list[str]:
@@ -182,16 +193,14 @@ class LabeledLDA(ClassifierMixin, BaseEstimator):
     @classmethod
     def load(cls, path: str | Path) -> Self:
         """Read a model that `save` or `lablda run` wrote."""
-        tagger, extras = Tagger.load_with_extras(path)
-        given = extras.get("settings", {})
+        tagger = Tagger.load(path)
+        given = tagger.extras.get("settings", {})
         settings = Settings.parse(**given)
-        model = cls(
-            **{name: getattr(settings, name) for name in given if name != "seed"}, random_state=settings.seed
-        )
+        parameters = {name: getattr(settings, name) for name in given if name != "seed"}
+        model = cls(**parameters, random_state=settings.seed)
         model._given = given
-        return model._adopt(
-            tagger, Classes(**extras.get("classes", {"values": tagger.labels, "form": "lists"}))
-        )
+        classes = tagger.extras.get("classes", {"values": tagger.labels, "form": "lists"})
+        return model._adopt(tagger, Classes(**classes))
 
     def _settings(self) -> Settings:
         given = {
@@ -212,40 +221,44 @@ class LabeledLDA(ClassifierMixin, BaseEstimator):
 
     def _adopt(self, tagger: Tagger, classes: Classes) -> Self:
         self.tagger_, self._classes, self.classes_ = tagger, classes, np.array(classes.values)
+        self.n_features_in_ = len(tagger.vocabulary)  # the kernels trust a matrix to be this wide
         self._columns = places_in(pl.Series(tagger.labels), pl.Series(list(map(str, classes.values))))
         return self
 
-    def _by_class(self, by_label: np.ndarray) -> np.ndarray:
+    @property
+    def _class_priors(self) -> np.ndarray:
+        documents = self._by_class(self.tagger_.label_documents[None])[0]
+        return documents / (documents.sum() if self.tagger_.single_label else self.tagger_.n_documents)
+
+    def _by_class(self, by_label: Any) -> Any:
         """The model sorts its labels as text, where 10 comes before 9, and lacks any that never occurs."""
         if np.array_equal(self._columns, np.arange(by_label.shape[1])):
             return by_label
-        return by_label[:, self._columns] * (self._columns >= 0)
+        by_class = by_label[:, self._columns.clip(min=0)] * (self._columns >= 0)
+        return by_class.tocsr() != 0 if sparse.issparse(by_class) else by_class
 
-    def _each(self, documents: Any, job: Callable[[Evidence], Any]) -> list[Any]:
+    def _batch(self, documents: Any) -> Batch:
         check_is_fitted(self)
-        tagger = self.tagger_
         if is_matrix(documents):
-            bags = as_counts(documents)
-        else:
-            bags = tagger.vocabulary.encode(
-                as_tokens(documents, tagger.vocabulary.token_settings, self._threads)
-            )
-        if bags.shape[1] != len(tagger.vocabulary):
-            raise InputError(
-                f"The matrix has {bags.shape[1]:,} columns, and the model {len(tagger.vocabulary):,} words."
-            )
-        return tagger.ranker.witnesses.in_batches(job, bags, self._threads)
+            return Batch(as_counts(self, documents, fitting=False))
+        vocabulary = self.tagger_.vocabulary
+        tokens, texts = as_tokens(documents, vocabulary.token_settings, self._threads)
+        return Batch(vocabulary.encode(tokens), texts)
 
     def _html_repr(self) -> str:
         if not hasattr(self, "tagger_"):
             return str(super()._html_repr())
-        from lablda_core.report.notebook import summary_html
+        from lablda_core.report.page import summary_html
 
         return summary_html(self.summary())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.sparse = tags.classifier_tags.multi_label = True
+        tags.input_tags.positive_only = True
+        tags.input_tags.categorical = True  # the one tag that says that a matrix holds whole numbers
+        tags.classifier_tags.poor_score = True  # on the checks' points in a plane, which are no texts
+        tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from lablda_core.evaluation.ranking import average_precisions, discounted_gains
+from lablda_core.evaluation.ranking import discounted_gains
 from lablda_core.evaluation.verdicts import flattened
 
 METRICS = ("p_at_1", "p_at_3", "p_at_5", "lrap", "ndcg", "micro_f1", "macro_f1")
@@ -38,7 +38,7 @@ def overall_metrics(verdicts: pl.DataFrame, per_label: pl.DataFrame) -> dict[str
     ranks, offsets = flattened(verdicts["ranks"])
     occasions = per_label["test_documents"] + per_label["chosen"]
     return {f"p_at_{k}": float((ranks <= k).sum() / (k * len(verdicts))) for k in (1, 3, 5)} | {
-        "lrap": float(average_precisions(ranks, offsets).mean()),
+        "lrap": float(verdicts["average_precision"].to_numpy().mean()),
         "ndcg": float(discounted_gains(ranks, offsets).mean()),
         "micro_f1": float(np.average(per_label["f1"].fill_null(0), weights=occasions)),
         "macro_f1": per_label["f1"].mean(),

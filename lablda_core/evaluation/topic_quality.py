@@ -1,14 +1,17 @@
 """How good the topics are as topics: held-out perplexity, and the coherence of their top words."""
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from lablda_core.model.inference import Inference
 from lablda_core.model.topics import Topics
 from lablda_core.settings import ModelSettings
+from lablda_core.tagger import Tagger
 from lablda_core.text.bags import with_values
 
 _DOCUMENTS_AT_ONCE = 64
+_TOP_WORDS = 10
 
 
 def completion_perplexity(topics: Topics, settings: ModelSettings, bags: sparse.csr_array) -> float | None:
@@ -26,6 +29,19 @@ def completion_perplexity(topics: Topics, settings: ModelSettings, bags: sparse.
         shares[shares.sum(axis=1) == 0] = topics.sizes / max(topics.sizes.sum(), 1e-9) + 1e-9
         surprise -= asked.data @ np.log(inference.chances(shares, asked), dtype=np.float64)
     return float(np.exp(surprise / hidden.data.sum(dtype=np.float64)))
+
+
+def describe_topics(tagger: Tagger, bags: sparse.csr_array) -> pl.DataFrame:
+    top_words, words = tagger.topics.top_words(_TOP_WORDS), tagger.vocabulary.words.to_numpy()
+    return pl.DataFrame(
+        {
+            "name": tagger.topic_names,
+            "label": [tagger.labels[label] if label >= 0 else None for label in tagger.topics.topic_labels],
+            "size": tagger.topics.sizes,
+            "coherence": pl.Series(coherences(top_words, bags), dtype=pl.Float64),
+            "top_words": pl.Series([words[top].tolist() for top in top_words], dtype=pl.List(pl.String)),
+        }
+    ).with_row_index("topic")
 
 
 def coherences(top_words: list[np.ndarray], bags: sparse.csr_array) -> list[float | None]:

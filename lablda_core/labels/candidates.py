@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 from scipy import sparse
 
-from lablda_core.labels.content import Content, WordCounts
+from lablda_core.labels.content import Content, ReadCounts
 from lablda_core.labels.spelling import spelling_key, words_of
 from lablda_core.labels.usage import document_counts
 from lablda_core.labels.variants import Variant, is_typo, name_variants
@@ -42,7 +42,7 @@ class Candidate:
     certainty: float
 
 
-def find_candidates(uses: pl.DataFrame, word_counts: WordCounts) -> list[Candidate]:
+def find_candidates(uses: pl.DataFrame, word_counts: ReadCounts) -> list[Candidate]:
     """Those with the most frequent `a` come first. A pair found twice keeps the more telling kind."""
     sizes = document_counts(uses)
     labels = list(sizes)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-WordCounts = Callable[[np.ndarray], sparse.csr_array]
+ReadCounts = Callable[[np.ndarray], sparse.csr_array]
 Pair = tuple[str, str]
 
 MAX_DOCUMENTS = 50_000
@@ -24,7 +24,7 @@ class Content:
     both labels is no evidence by itself, and a label does not look unlike others just for being small.
     """
 
-    def __init__(self, uses: pl.DataFrame, word_counts: WordCounts) -> None:
+    def __init__(self, uses: pl.DataFrame, word_counts: ReadCounts) -> None:
         self._index = {label: index for index, label in enumerate(uses["tag"].unique(maintain_order=True))}
         sample = _sample(uses)
         rows, columns = np.unique(sample["row"].to_numpy().astype(np.int64), return_inverse=True)

@@ -44,7 +44,7 @@ class LabelPlan:
         uses = tag_uses(labels)
         rows = [(tag, tag, True, count, count, "kept") for tag, count in document_counts(uses).items()]
         tags = pl.DataFrame(rows, schema=TAG_SCHEMA, orient="row")
-        return cls(tags, summarise(uses, uses, uses, len(labels)), open_keys=[])
+        return cls(tags, summarise_plan(uses, uses, uses, len(labels)), open_keys=[])
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -126,7 +126,9 @@ class LabelPlan:
         return names
 
 
-def summarise(raw: pl.DataFrame, merged: pl.DataFrame, kept: pl.DataFrame, documents: int) -> dict[str, Any]:
+def summarise_plan(
+    raw: pl.DataFrame, merged: pl.DataFrame, kept: pl.DataFrame, documents: int
+) -> dict[str, Any]:
     """The figures of a plan, from the uses of tags as found, after merging, and after pruning."""
     before, after = raw["row"].n_unique(), kept["row"].n_unique()
     return {

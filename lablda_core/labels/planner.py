@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from lablda_core.labels.groups import Groups
-from lablda_core.labels.plan import TAG_SCHEMA, LabelPlan, summarise
+from lablda_core.labels.plan import TAG_SCHEMA, LabelPlan, summarise_plan
 from lablda_core.labels.prune import prune, require_two
 from lablda_core.labels.rules import read_rules
 from lablda_core.labels.usage import document_counts, renamed, tag_uses
 from lablda_core.settings.labels import LabelSettings
 
 if TYPE_CHECKING:
-    from lablda_core.labels.content import WordCounts
+    from lablda_core.labels.content import ReadCounts
 
 
-def plan_labels(labels: pl.Series, word_counts: "WordCounts", settings: LabelSettings) -> LabelPlan:
+def plan_labels(labels: pl.Series, word_counts: "ReadCounts", settings: LabelSettings) -> LabelPlan:
     """Plan from the training documents' raw `labels`.
 
     `word_counts(rows)` gives the documents x words counts of those rows, which come in ascending order.
@@ -46,7 +46,7 @@ def plan_labels(labels: pl.Series, word_counts: "WordCounts", settings: LabelSet
 
     pruned, minimum = prune(merged, len(labels), settings)
     kept = merged.filter(~pl.col("tag").is_in(list(pruned)))
-    summary = summarise(uses, merged, kept, len(labels))
+    summary = summarise_plan(uses, merged, kept, len(labels))
     return LabelPlan(
         tags=_tag_table(groups, names, sizes, pruned),
         summary=summary | {"min_label_docs": minimum, "unmatched_rules": groups.unmatched()},

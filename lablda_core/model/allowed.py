@@ -24,6 +24,21 @@ def assign_topics(labels: list[str], settings: ModelSettings) -> np.ndarray:
     return np.repeat([*range(len(labels)), BACKGROUND], [*sizes, settings.background_topics]).astype(np.int32)
 
 
+def is_labeled_lda(topic_labels: np.ndarray) -> bool:
+    """Whether each label has one topic, and there is no background."""
+    return bool(len(topic_labels) == topic_labels.max() + 1)
+
+
+def name_topics(labels: list[str], topic_labels: np.ndarray) -> list[str]:
+    """A label's only topic has its name; several are numbered, as are the background's."""
+    sizes = np.diff(ownership(topic_labels).indptr)
+    return [
+        owner if size == 1 else f"{owner} #{place + 1}"
+        for owner, size in zip([*labels, "(background)"], sizes, strict=True)
+        for place in range(size)
+    ]
+
+
 def ownership(topic_labels: np.ndarray) -> sparse.csr_array:
     """Labels x topics, 1 where the label owns the topic. The background is the last row."""
     n_labels, n_topics = topic_labels.max() + 1, len(topic_labels)
@@ -32,10 +47,10 @@ def ownership(topic_labels: np.ndarray) -> sparse.csr_array:
     return sparse.csr_array((np.ones(n_topics, np.float32), places), shape=(n_labels + 1, n_topics))
 
 
-def open_labels(labelled: sparse.csr_array, has_background: bool) -> sparse.csr_array:
+def open_labels(targets: sparse.csr_array, has_background: bool) -> sparse.csr_array:
     """Documents x (labels and the background): a document's own labels, or all if it has none."""
-    n_documents, n_labels = labelled.shape
-    unlabelled = sparse.csr_array((np.diff(labelled.indptr) == 0)[:, None])
+    n_documents, n_labels = targets.shape
+    unlabelled = sparse.csr_array((np.diff(targets.indptr) == 0)[:, None])
     every_label = sparse.csr_array(np.ones((1, n_labels), bool))
     background = sparse.csr_array(np.full((n_documents, 1), has_background))
-    return sparse.hstack([labelled.astype(bool) + unlabelled @ every_label, background], format="csr")
+    return sparse.hstack([targets.astype(bool) + unlabelled @ every_label, background], format="csr")

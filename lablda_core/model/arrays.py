@@ -16,8 +16,8 @@ MAX_RUNS = 4
 RUNS = np.dtype([("shifts", np.int32, MAX_RUNS), ("cuts", np.int32, MAX_RUNS), ("compact", np.int32)])
 
 
-class Corpus(NamedTuple):
-    """What is sampled. A document's *slots* are its allowed topics, padded to whole vectors."""
+class Grid(NamedTuple):
+    """A corpus to sample. A document's *slots* are its allowed topics, padded to whole vectors."""
 
     rows: np.ndarray  # [tokens] stands for the word: where its counts start in `State.word_counts`
     weights: np.ndarray  # [tokens]
@@ -46,25 +46,25 @@ class Priors(NamedTuple):
 
 
 @kernel
-def add_counts(corpus: Corpus, state: State) -> None:
+def add_counts(grid: Grid, state: State) -> None:
     """Add every token, in the slot that it has, to the counts."""
-    for starts in corpus.token_starts:
+    for starts in grid.token_starts:
         for document in range(len(starts) - 1):
             for token in range(starts[document], starts[document + 1]):
-                slot, weight = corpus.slot_starts[document] + state.slots[token], corpus.weights[token]
-                topic = corpus.slot_topics[slot]
+                slot, weight = grid.slot_starts[document] + state.slots[token], grid.weights[token]
+                topic = grid.slot_topics[slot]
                 state.document_counts[slot] += weight
-                state.word_counts[corpus.rows[token] + topic] += weight
+                state.word_counts[grid.rows[token] + topic] += weight
                 state.topic_counts[topic] += weight
 
 
 @kernel
-def random_slots(corpus: Corpus, seed: int) -> np.ndarray:
+def random_slots(grid: Grid, seed: int) -> np.ndarray:
     """A start that spreads each document's tokens evenly over its allowed topics."""
-    slots = np.empty(len(corpus.rows), np.uint16)
+    slots = np.empty(len(grid.rows), np.uint16)
     key = mix(seed, 0)
-    for starts in corpus.token_starts:
+    for starts in grid.token_starts:
         for document in range(len(starts) - 1):
             for token in range(starts[document], starts[document + 1]):
-                slots[token] = mix(key, token) % np.uint64(corpus.n_allowed[document])
+                slots[token] = mix(key, token) % np.uint64(grid.n_allowed[document])
     return slots

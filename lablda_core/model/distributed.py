@@ -15,7 +15,7 @@ from distributed.comm import CommClosedError
 from scipy import sparse
 
 from lablda_core.errors import TransientError
-from lablda_core.model.arrays import Corpus, Priors, State
+from lablda_core.model.arrays import Grid, Priors, State
 from lablda_core.model.layout import document_groups
 from lablda_core.model.sweeps import sweep_locally
 from lablda_core.text.tokens import offsets_of
@@ -35,24 +35,24 @@ class _Held:
 class _Share:
     """Where a run of documents lies in the whole corpus's arrays."""
 
-    def __init__(self, corpus: Corpus, first: int, last: int) -> None:
+    def __init__(self, grid: Grid, first: int, last: int) -> None:
         self.first, self.last = first, last
-        self.tokens = [slice(starts[first], starts[last]) for starts in corpus.token_starts]
-        self.slots = slice(corpus.slot_starts[first], corpus.slot_starts[last])
+        self.tokens = [slice(starts[first], starts[last]) for starts in grid.token_starts]
+        self.slots = slice(grid.slot_starts[first], grid.slot_starts[last])
 
     def of_tokens(self, values: np.ndarray) -> np.ndarray:
         return np.concatenate([values[run] for run in self.tokens])
 
-    def of_corpus(self, corpus: Corpus) -> Corpus:
-        starts = corpus.token_starts[:, self.first : self.last + 1]
-        return corpus._replace(
-            rows=self.of_tokens(corpus.rows),
-            weights=self.of_tokens(corpus.weights),
+    def of_grid(self, grid: Grid) -> Grid:
+        starts = grid.token_starts[:, self.first : self.last + 1]
+        return grid._replace(
+            rows=self.of_tokens(grid.rows),
+            weights=self.of_tokens(grid.weights),
             token_starts=starts - starts[:, :1] + offsets_of(starts[:, -1] - starts[:, 0])[:-1, None],
-            slot_topics=corpus.slot_topics[self.slots],
-            slot_starts=corpus.slot_starts[self.first : self.last + 1] - self.slots.start,
-            runs=corpus.runs[self.first : self.last],
-            n_allowed=corpus.n_allowed[self.first : self.last],
+            slot_topics=grid.slot_topics[self.slots],
+            slot_starts=grid.slot_starts[self.first : self.last + 1] - self.slots.start,
+            runs=grid.runs[self.first : self.last],
+            n_allowed=grid.n_allowed[self.first : self.last],
         )
 
     def of_state(self, state: State) -> State:
@@ -75,24 +75,24 @@ class ClusterSweeper:
         self._placed: list[tuple[str, Future]] = []
         self._left: tuple[State, list[Future], Future | None] | None = None
 
-    def __call__(self, corpus: Corpus, state: State, priors: Priors, seed: int, sweeps: range) -> State:
-        bounds = np.unique(document_groups(corpus, self.n_shares))
-        shares = [_Share(corpus, first, last) for first, last in pairwise(bounds)]
+    def __call__(self, grid: Grid, state: State, priors: Priors, seed: int, sweeps: range) -> State:
+        bounds = np.unique(document_groups(grid, self.n_shares))
+        shares = [_Share(grid, first, last) for first, last in pairwise(bounds)]
         for _ in range(_ATTEMPTS):
             try:
-                return self._round(corpus, shares, state, priors, seed, sweeps)
+                return self._round(grid, shares, state, priors, seed, sweeps)
             except (CancelledError, KilledWorker, CommClosedError, OSError, KeyError):
                 self._placed, self._left = [], None
                 self.client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
         raise TransientError("The Dask workers keep dying during training; they may be short of memory.")
 
     def _round(
-        self, corpus: Corpus, shares: list[_Share], state: State, priors: Priors, seed: int, sweeps: range
+        self, grid: Grid, shares: list[_Share], state: State, priors: Priors, seed: int, sweeps: range
     ) -> State:
         if not self._placed:
             workers = np.resize(sorted(self.client.nthreads()), len(shares)).tolist()
             self._placed = [
-                (worker, self._send(share.of_corpus(corpus), worker))
+                (worker, self._send(share.of_grid(grid), worker))
                 for share, worker in zip(shares, workers, strict=True)
             ]
         workers, parts = zip(*self._placed, strict=True)
@@ -145,11 +145,11 @@ def _caught_up(held: _Held, merged: sparse.csr_array | None) -> tuple[np.ndarray
 
 
 def _sweep(
-    corpus: Corpus, held: _Held, merged: sparse.csr_array | None, priors: Priors, seed: int, sweep: int
+    grid: Grid, held: _Held, merged: sparse.csr_array | None, priors: Priors, seed: int, sweep: int
 ) -> _Held:
     before = State(held.state.slots.copy(), held.state.document_counts.copy(), *_caught_up(held, merged))
     after = before._replace(word_counts=before.word_counts.copy(), topic_counts=before.topic_counts.copy())
-    sweep_locally(corpus, after, priors, seed, range(sweep, sweep + 1), threads=1)
+    sweep_locally(grid, after, priors, seed, range(sweep, sweep + 1), threads=1)
     cells = np.flatnonzero(after.word_counts != before.word_counts)
     n_cells, n_topics = len(before.word_counts), len(before.topic_counts)
     amounts = np.concatenate(

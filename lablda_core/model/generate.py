@@ -33,8 +33,8 @@ class GeneratedCorpus:
     def draw(self, n_documents: int, batch: int) -> pl.DataFrame:
         """Documents from the same topics; each `batch` number gives other ones."""
         random = np.random.default_rng([self.seed, 1, batch])
-        labelled = self._draw_labels(random, n_documents)
-        allowed = open_labels(labelled, self.topic_labels[-1] == BACKGROUND) @ ownership(self.topic_labels)
+        targets = self._draw_labels(random, n_documents)
+        allowed = open_labels(targets, self.topic_labels[-1] == BACKGROUND) @ ownership(self.topic_labels)
         documents = np.repeat(np.arange(n_documents), np.diff(allowed.indptr))
         shares = random.gamma(self.alpha, size=allowed.nnz) + 1e-300
         counts = random.poisson(self.document_length * shares / np.bincount(documents, shares)[documents])
@@ -49,7 +49,7 @@ class GeneratedCorpus:
             ]
         )
         tokens = as_lists(pl.Series(self.words).gather(words), offsets_of(counts)[allowed.indptr])
-        labels = as_lists(pl.Series(self.labels).gather(labelled.indices), labelled.indptr.astype(np.int64))
+        labels = as_lists(pl.Series(self.labels).gather(targets.indices), targets.indptr.astype(np.int64))
         ids = f"{batch}-" + pl.int_range(n_documents, eager=True).cast(pl.String)
         return pl.DataFrame({"id": ids, "text": tokens.list.join(" "), "labels": labels})
 

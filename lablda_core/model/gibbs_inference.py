@@ -34,13 +34,8 @@ def sample_shares(
     each = weighted.data / bags.data / np.repeat(np.where(units > 0, units, 1), np.diff(bags.indptr))
     starts = offsets_of(copies)[bags.indptr]
     order = np.argsort(-np.diff(starts))
-    tokens = _Tokens(
-        starts,
-        bags.indices.repeat(copies),
-        each.astype(np.int32).repeat(copies),
-        units,
-        order[units[order] > 0],
-    )
+    words, weights = bags.indices.repeat(copies), each.astype(np.int32).repeat(copies)
+    tokens = _Tokens(starts, words, weights, units, order[units[order] > 0])
     sums = np.zeros((bags.shape[0], len(alpha)), np.float32)
     _sample(tokens, phi, alpha, settings.burn_in, settings.inference_sweeps, settings.seed, sums)
     return sums / np.maximum(sums.sum(axis=1, keepdims=True), 1)
@@ -57,20 +52,14 @@ def _sample(
     starts, words, weights, units, order = tokens
     rows, eta, scale = phi
     width, n_topics = len(scale), uint64(rows.n_columns)
-    in_word, running, n_dk = (
-        aligned(width),
-        aligned(width * _AT_ONCE),
-        aligned(width * _AT_ONCE).view(np.int32),
-    )
+    in_word, running = aligned(width), aligned(width * _AT_ONCE)
+    n_dk = aligned(width * _AT_ONCE).view(np.int32)
     topics, keys = np.full(len(words), -1, np.int32), np.empty(_AT_ONCE, uint64)
 
     for first in range(0, len(order), _AT_ONCE):
         documents = order[first : first + _AT_ONCE]
-        begins, lengths, own_units = (
-            starts[documents],
-            starts[documents + 1] - starts[documents],
-            units[documents],
-        )
+        begins, own_units = starts[documents], units[documents]
+        lengths = starts[documents + 1] - begins
         n_dk[:], keys[:] = 0, mix(seed, 0)
         for place in range(len(documents)):  # the draws follow from the words, not from the document's place
             for known in words[begins[place] : begins[place] + lengths[place]]:

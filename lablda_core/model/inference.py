@@ -8,16 +8,7 @@ from scipy import sparse
 
 from lablda_core.compiled import kernel
 from lablda_core.model.gibbs_inference import sample_shares
-from lablda_core.model.lanes import (
-    LANES,
-    aligned,
-    first,
-    floats,
-    load,
-    padded,
-    store,
-    total,
-)
+from lablda_core.model.lanes import LANES, aligned, first, floats, load, padded, store, total
 from lablda_core.model.topics import Phi, Topics
 from lablda_core.model.word_rows import add_row, dot_row, fetch_ahead, word_rows
 from lablda_core.settings import ModelSettings

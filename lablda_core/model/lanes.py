@@ -6,21 +6,18 @@ each. Indices are not checked.
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from functools import wraps
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic as numba_intrinsic
-from numba.extending import models, overload, register_model
+from numba.extending import intrinsic, models, overload, register_model
 
 from lablda_core.compiled import kernel
 
 LANES = 16
-
-# numba supplies the first argument of each, which its type hints do not say.
-intrinsic: Callable[[Any], Callable[..., Any]] = numba_intrinsic
 
 _INT = ir.IntType(32)
 
@@ -56,196 +53,154 @@ def _numbers(values: Any) -> ir.Constant:
     return ir.Constant(ir.VectorType(_INT, LANES), list(values))
 
 
-def _spread(builder: Any, scalar: Any) -> Any:
-    vector = builder.insert_element(ir.Constant(ir.VectorType(scalar.type, LANES), None), scalar, _INT(0))
-    return builder.shuffle_vector(vector, vector, _numbers([0] * LANES))
+class _Call(NamedTuple):
+    """An operation that is being compiled. Its arguments are found by their places."""
+
+    context: Any
+    builder: Any
+    signature: Any
+    arguments: Any
+
+    @property
+    def result_type(self) -> ir.Type:
+        return self.context.get_value_type(self.signature.return_type)
+
+    def cast(self, place: int, kind: types.Type) -> Any:
+        return self.context.cast(self.builder, self.arguments[place], self.signature.args[place], kind)
+
+    def spread(self, place: int, kind: types.Type) -> Any:
+        """A number in every lane."""
+        scalar = self.cast(place, kind)
+        vector = self.builder.insert_element(ir.VectorType(scalar.type, LANES)(None), scalar, _INT(0))
+        return self.builder.shuffle_vector(vector, vector, _numbers([0] * LANES))
+
+    def address(self, place: int = 0) -> Any:
+        """Of `array[index]`, which are the arguments at `place` and after it."""
+        make = self.context.make_array(self.signature.args[place])
+        array = make(self.context, self.builder, self.arguments[place])
+        return self.builder.gep(array.data, [self.cast(place + 1, types.intp)])
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, at: int = 0) -> Any:
-    """Of `array[index]`, which are the arguments at `at` and after it."""
-    array = context.make_array(signature.args[at])(context, builder, arguments[at])
-    return builder.gep(
-        array.data, [context.cast(builder, arguments[at + 1], signature.args[at + 1], types.intp)]
-    )
+def _operation(returns: Any) -> Callable[[Any], Callable[..., Any]]:
+    """Make a function that emits LLVM callable from kernels. `returns` may depend on the first argument."""
+
+    def declare(emit: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(emit)
+        def typed(_: Any, *kinds: Any) -> Any:
+            result = returns if isinstance(returns, types.Type) else returns(kinds[0])
+            return result(*kinds), lambda *call: emit(_Call(*call), *call[-1])
+
+        return intrinsic(typed)
+
+    return declare
 
 
-@intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
+@_operation(lambda array: Vector(array.dtype))
+def load(call: _Call, array: Any, index: Any) -> Any:
     """`array[index:index + LANES]`."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = context.get_value_type(signature.return_type).as_pointer()
-        return builder.load(
-            builder.bitcast(_address(context, builder, signature, arguments), pointer), align=4
-        )
-
-    return Vector(array.dtype)(array, index), emit
+    return call.builder.load(call.builder.bitcast(call.address(), call.result_type.as_pointer()), align=4)
 
 
-@intrinsic
-def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+@_operation(types.void)
+def store(call: _Call, array: Any, index: Any, vector: Any) -> None:
     """`array[index:index + LANES] = vector`."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, signature, arguments)
-        builder.store(arguments[2], builder.bitcast(address, arguments[2].type.as_pointer()), align=4)
-        return context.get_dummy_value()
-
-    return types.void(array, index, Vector(array.dtype)), emit
+    assert call.signature.args[0].dtype == call.signature.args[2].dtype
+    call.builder.store(vector, call.builder.bitcast(call.address(), vector.type.as_pointer()), align=4)
 
 
-@intrinsic
-def gather(typing: Any, array: Any, base: Any, steps: Any, index: Any) -> Any:
+@_operation(lambda array: Vector(array.dtype))
+def gather(call: _Call, array: Any, base: Any, steps: Any, index: Any) -> Any:
     """`array[base + steps[index:index + LANES]]`, by plain loads, which beat the gather instruction."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        origin, first_step = (_address(context, builder, signature, arguments, at) for at in (0, 2))
-        vector = ir.Constant(context.get_value_type(signature.return_type), None)
-        for lane in map(_INT, range(LANES)):
-            step = builder.load(builder.gep(first_step, [lane]))
-            vector = builder.insert_element(vector, builder.load(builder.gep(origin, [step])), lane)
-        return vector
-
-    return Vector(array.dtype)(array, base, steps, index), emit
+    builder, origin, first_step = call.builder, call.address(0), call.address(2)
+    vector = call.result_type(None)
+    for lane in map(_INT, range(LANES)):
+        step = builder.load(builder.gep(first_step, [lane]))
+        vector = builder.insert_element(vector, builder.load(builder.gep(origin, [step])), lane)
+    return vector
 
 
-@intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
+@_operation(types.void)
+def prefetch(call: _Call, array: Any, index: Any) -> None:
     """Start to bring `array[index]` into the cache."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
-        return context.get_dummy_value()
-
-    return types.void(array, index), emit
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
+    function = cgutils.get_or_insert_function(call.builder.module, kind, "llvm.prefetch.p0")
+    address = call.builder.bitcast(call.address(), cgutils.voidptr_t)
+    call.builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
 
 
-@intrinsic
-def floats(typing: Any, value: Any) -> Any:
+@_operation(FLOATS)
+def floats(call: _Call, value: Any) -> Any:
     """A vector of integers as floats, or one number in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        if isinstance(value, Vector):
-            return builder.sitofp(arguments[0], context.get_value_type(FLOATS))
-        return _spread(builder, context.cast(builder, arguments[0], value, types.float32))
-
-    return FLOATS(value), emit
+    is_vector = isinstance(value.type, ir.VectorType)
+    return call.builder.sitofp(value, call.result_type) if is_vector else call.spread(0, types.float32)
 
 
-@intrinsic
-def one_hot(typing: Any, lane: Any, amount: Any) -> Any:
+@_operation(Vector(types.int32))
+def one_hot(call: _Call, lane: Any, amount: Any) -> Any:
     """Integers: `amount` in `lane`, if there is such a lane, and 0 elsewhere."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes, amounts = (
-            _spread(builder, context.cast(builder, value, kind, types.int32))
-            for value, kind in zip(arguments, signature.args, strict=True)
-        )
-        return builder.select(
-            builder.icmp_signed("==", lanes, _numbers(range(LANES))), amounts, _numbers([0] * LANES)
-        )
-
-    return Vector(types.int32)(lane, amount), emit
+    is_lane = call.builder.icmp_signed("==", call.spread(0, types.int32), _numbers(range(LANES)))
+    return call.builder.select(is_lane, call.spread(1, types.int32), _numbers([0] * LANES))
 
 
-@intrinsic
-def cumulative_sum(typing: Any, vector: Any) -> Any:
+@_operation(FLOATS)
+def cumulative_sum(call: _Call, sums: Any) -> Any:
     """Running sums over the lanes, in four shifted additions."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sums = arguments[0]
-        zeros = ir.Constant(sums.type, None)
-        for shift in (1, 2, 4, 8):
-            shifted = builder.shuffle_vector(zeros, sums, _numbers(range(LANES - shift, 2 * LANES - shift)))
-            sums = builder.fadd(sums, shifted)
-        return sums
-
-    return FLOATS(FLOATS), emit
+    for shift in (1, 2, 4, 8):
+        shifted = _numbers(range(LANES - shift, 2 * LANES - shift))
+        sums = call.builder.fadd(sums, call.builder.shuffle_vector(sums.type(None), sums, shifted))
+    return sums
 
 
-@intrinsic
-def total(typing: Any, vector: Any) -> Any:
+@_operation(FLOATS)
+def total(call: _Call, sums: Any) -> Any:
     """The sum of the lanes, in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sums = arguments[0]
-        for distance in (1, 2, 4, 8):
-            sums = builder.fadd(
-                sums, builder.shuffle_vector(sums, sums, _numbers(i ^ distance for i in range(LANES)))
-            )
-        return sums
-
-    return FLOATS(FLOATS), emit
+    for distance in (1, 2, 4, 8):
+        swapped = _numbers(lane ^ distance for lane in range(LANES))
+        sums = call.builder.fadd(sums, call.builder.shuffle_vector(sums, sums, swapped))
+    return sums
 
 
-@intrinsic
-def last_lane(typing: Any, vector: Any) -> Any:
+@_operation(lambda vector: vector)
+def last_lane(call: _Call, vector: Any) -> Any:
     """The last lane's number, in every lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.shuffle_vector(arguments[0], arguments[0], _numbers([LANES - 1] * LANES))
-
-    return vector(vector), emit
+    return call.builder.shuffle_vector(vector, vector, _numbers([LANES - 1] * LANES))
 
 
-@intrinsic
-def splice(typing: Any, left: Any, right: Any, lane: Any) -> Any:
+@_operation(lambda vector: vector)
+def splice(call: _Call, left: Any, right: Any, lane: Any) -> Any:
     """`left` before `lane`, and `right` from there on."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        cut = _spread(builder, context.cast(builder, arguments[2], lane, types.int32))
-        return builder.select(builder.icmp_signed("<", _numbers(range(LANES)), cut), *arguments[:2])
-
-    return left(left, left, lane), emit
+    is_before = call.builder.icmp_signed("<", _numbers(range(LANES)), call.spread(2, types.int32))
+    return call.builder.select(is_before, left, right)
 
 
-@intrinsic
-def first(typing: Any, vector: Any) -> Any:
+@_operation(lambda vector: vector.dtype)
+def first(call: _Call, vector: Any) -> Any:
     """The number in lane 0."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.extract_element(arguments[0], _INT(0))
-
-    return vector.dtype(vector), emit
+    return call.builder.extract_element(vector, _INT(0))
 
 
-@intrinsic
-def count_at_most(typing: Any, vector: Any, bounds: Any) -> Any:
+@_operation(types.int64)
+def count_at_most(call: _Call, vector: Any, bounds: Any) -> Any:
     """In how many lanes `vector <= bounds`."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        bits = builder.bitcast(builder.fcmp_ordered("<=", *arguments), ir.IntType(LANES))
-        return builder.ctpop(builder.zext(bits, ir.IntType(64)))
-
-    return types.int64(FLOATS, FLOATS), emit
+    bits = call.builder.bitcast(call.builder.fcmp_ordered("<=", vector, bounds), ir.IntType(LANES))
+    return call.builder.ctpop(call.builder.zext(bits, ir.IntType(64)))
 
 
-@intrinsic
-def maximum(typing: Any, left: Any, right: Any) -> Any:
+@_operation(FLOATS)
+def maximum(call: _Call, left: Any, right: Any) -> Any:
     """The larger number in each lane."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
-
-    return FLOATS(FLOATS, FLOATS), emit
+    return call.builder.select(call.builder.fcmp_ordered(">", left, right), left, right)
 
 
 def _define(operation: Any, on_floats: str, on_integers: str) -> None:
-    @intrinsic
-    def apply(typing: Any, left: Any, right: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return getattr(builder, on_floats if left == FLOATS else on_integers)(*arguments)
-
-        return left(left, right), emit
+    @_operation(lambda vector: vector)
+    def apply(call: _Call, left: Any, right: Any) -> Any:
+        return getattr(call.builder, on_integers if left.type.element == _INT else on_floats)(left, right)
 
     @overload(operation)
     def on_vectors(left, right):  # type: ignore[no-untyped-def]  # numba wants it to match the lambda
-        return (
-            (lambda left, right: apply(left, right)) if isinstance(left, Vector) and left == right else None
-        )
+        are_alike = isinstance(left, Vector) and left == right
+        return (lambda left, right: apply(left, right)) if are_alike else None
 
 
 _define(operator.add, "fadd", "add")

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from lablda_core.compiled import kernel
 from lablda_core.model.allowed import BACKGROUND, open_labels, ownership
-from lablda_core.model.arrays import MAX_RUNS, RUNS, Corpus, Priors
+from lablda_core.model.arrays import MAX_RUNS, RUNS, Grid, Priors
 from lablda_core.model.lanes import LANES, padded
 from lablda_core.model.memory import refuse_if_over
 from lablda_core.model.table import PairTable
@@ -28,7 +28,7 @@ MAX_COUNT = 2**29  # leaves room in 32 bits for an earlier model's counts on top
 
 @dataclass(frozen=True)
 class Layout:
-    corpus: Corpus
+    grid: Grid
     table: PairTable
     unit: float  # the weight that a count of 1 stands for
 
@@ -36,13 +36,13 @@ class Layout:
     def build(
         cls,
         bags: sparse.csr_array,
-        labelled: sparse.csr_array,
+        targets: sparse.csr_array,
         topic_labels: np.ndarray,
         term_weights: TermWeights,
         n_groups: int | None = None,
     ) -> Self:
         """From documents x words and documents x labels. One group gives the exact, serial sampler."""
-        opened = open_labels(labelled, has_background=topic_labels[-1] == BACKGROUND)
+        opened = open_labels(targets, has_background=topic_labels[-1] == BACKGROUND)
         owned = ownership(topic_labels).astype(bool)
         allowed = (opened @ owned).sorted_indices()
         n_allowed = np.diff(allowed.indptr).astype(np.int64)
@@ -58,7 +58,7 @@ class Layout:
         slot_starts = offsets_of(padded(n_allowed))
         slot_topics = _pad(allowed.indptr, allowed.indices, slot_starts)
         runs = _runs(allowed.indptr, allowed.indices)
-        return cls(Corpus(*tokens, slot_topics, slot_starts, n_allowed, runs), table, unit)
+        return cls(Grid(*tokens, slot_topics, slot_starts, n_allowed, runs), table, unit)
 
     def priors(self, alpha: np.ndarray, eta: np.ndarray) -> Priors:
         by_row = eta[:1]
@@ -69,10 +69,10 @@ class Layout:
         return Priors(alpha, by_row, float(eta.sum() / self.unit))
 
 
-def document_groups(corpus: Corpus, count: int) -> np.ndarray:
+def document_groups(grid: Grid, count: int) -> np.ndarray:
     """The bounds of `count` runs of documents that take equal work."""
-    lengths = np.diff(corpus.token_starts).sum(axis=0)
-    work = offsets_of(lengths * np.diff(corpus.slot_starts) * (corpus.n_allowed > 1))
+    lengths = np.diff(grid.token_starts).sum(axis=0)
+    work = offsets_of(lengths * np.diff(grid.slot_starts) * (grid.n_allowed > 1))
     return np.append(np.searchsorted(work, work[-1] * np.arange(count) / count), len(lengths))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from lablda_core.compiled import kernel
-from lablda_core.model.arrays import Corpus, State
+from lablda_core.model.arrays import Grid, State
 from lablda_core.model.layout import Layout
 
 _ALPHA_STEPS = 5
@@ -19,7 +19,7 @@ _MIN_ALPHA = 1e-4
 def log_likelihood(layout: Layout, state: State, alpha: np.ndarray, eta: np.ndarray) -> float:
     """log p(w, z | labels), per unit of term weight."""
     counts = layout.table.matrix_from(state.word_counts, layout.unit)
-    return per_word(counts, eta, _of_documents(layout.corpus, state, alpha, layout.unit))
+    return per_word(counts, eta, _of_documents(layout.grid, state, alpha, layout.unit))
 
 
 def per_word(counts: sparse.csr_array, eta: np.ndarray, of_documents: float = 0.0) -> float:
@@ -48,13 +48,13 @@ def _of_words(
 
 
 @kernel
-def _of_documents(corpus: Corpus, state: State, alpha: np.ndarray, unit: float) -> float:
+def _of_documents(grid: Grid, state: State, alpha: np.ndarray, unit: float) -> float:
     joint, of_alpha = 0.0, np.array([lgamma(value) for value in alpha])
-    for document, allowed in enumerate(corpus.n_allowed):
+    for document, allowed in enumerate(grid.n_allowed):
         if allowed > 1:
             length, mass = 0.0, 0.0
-            for slot in range(corpus.slot_starts[document], corpus.slot_starts[document] + allowed):
-                topic, count = corpus.slot_topics[slot], state.document_counts[slot] * unit
+            for slot in range(grid.slot_starts[document], grid.slot_starts[document] + allowed):
+                topic, count = grid.slot_topics[slot], state.document_counts[slot] * unit
                 if count:
                     joint += lgamma(count + alpha[topic]) - of_alpha[topic]
                 length, mass = length + count, mass + alpha[topic]
@@ -66,15 +66,12 @@ def learn_alpha(layout: Layout, state: State, alpha: np.ndarray) -> np.ndarray:
     """A few steps of Minka's fixed point (2000, eq. 55). A topic that never has a rival keeps its alpha."""
     from scipy.special import digamma
 
-    corpus = layout.corpus
-    documents = np.repeat(np.arange(len(corpus.n_allowed)), np.diff(corpus.slot_starts))
-    allowed = corpus.n_allowed[documents]
-    real = (np.arange(len(documents)) - corpus.slot_starts[documents] < allowed) & (allowed > 1)
-    documents, topics, counts = (
-        documents[real],
-        corpus.slot_topics[real],
-        state.document_counts[real] * layout.unit,
-    )
+    grid = layout.grid
+    documents = np.repeat(np.arange(len(grid.n_allowed)), np.diff(grid.slot_starts))
+    allowed = grid.n_allowed[documents]
+    real = (np.arange(len(documents)) - grid.slot_starts[documents] < allowed) & (allowed > 1)
+    documents, topics = documents[real], grid.slot_topics[real]
+    counts = state.document_counts[real] * layout.unit
     lengths = np.bincount(documents, counts)[documents]
     for _ in range(_ALPHA_STEPS):
         mass = np.bincount(documents, alpha[topics])[documents]

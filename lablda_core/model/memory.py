@@ -41,11 +41,11 @@ def refuse_if_over(needed: float, entries: float) -> None:
         )
 
 
-def check_memory(bags: sparse.csr_array, labelled: sparse.csr_array, topic_labels: np.ndarray) -> None:
+def check_memory(bags: sparse.csr_array, targets: sparse.csr_array, topic_labels: np.ndarray) -> None:
     """Raise an InputError, with the estimate, if training would not fit."""
     owned = np.diff(ownership(topic_labels).indptr).astype(np.int64)
-    has_labels, entries = np.diff(labelled.indptr) > 0, np.diff(bags.indptr).astype(np.float64)
-    opened = open_labels(labelled[has_labels], topic_labels[-1] == BACKGROUND)
+    has_labels, entries = np.diff(targets.indptr) > 0, np.diff(bags.indptr).astype(np.float64)
+    opened = open_labels(targets[has_labels], topic_labels[-1] == BACKGROUND)
     slots = padded(opened @ owned).sum() + (~has_labels).sum() * padded(len(topic_labels))
     # Heaps' law bounds the distinct words among a label's documents.
     seen = entries[has_labels] @ opened + entries[~has_labels].sum()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lablda_core.errors import InputError
-from lablda_core.model.allowed import BACKGROUND
+from lablda_core.model.allowed import BACKGROUND, is_labeled_lda
 from lablda_core.settings import ModelSettings
 
 DEFAULT_SMOOTHING = 0.3
@@ -20,8 +20,7 @@ def alpha_for(
     """
     if settings.alpha:
         return _vector("alpha", settings.alpha, len(topic_labels), "topic")
-    is_labeled_lda = len(topic_labels) == topic_labels.max() + 1
-    multiples = np.where(topic_labels == BACKGROUND, 0.03, 1 if is_labeled_lda else 0.3)
+    multiples = np.where(topic_labels == BACKGROUND, 0.03, 1 if is_labeled_lda(topic_labels) else 0.3)
     if with_unlabelled:  # they may use every topic, and so much prior would spread them evenly over all
         multiples *= 0.1 / multiples.sum()
     return np.maximum(multiples * document_weight, _SMALLEST)

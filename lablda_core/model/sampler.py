@@ -14,7 +14,7 @@ from numba import njit
 from numpy import uint64
 
 from lablda_core.compiled import inline, kernel
-from lablda_core.model.arrays import MAX_RUNS, RUNS, Corpus, Priors, State
+from lablda_core.model.arrays import MAX_RUNS, RUNS, Grid, Priors, State
 from lablda_core.model.draws import draw, mix, uniform
 from lablda_core.model.lanes import (
     LANES,
@@ -35,43 +35,43 @@ _OPEN_AT_ONCE = 8
 _LOOK_AHEAD = uint64(2)  # turns
 _ZERO, _STEP = uint64(0), uint64(LANES)
 
-# An open document: its tokens that are left, its slots, and where its vectors start on the desk.
+# An open document: its tokens that are left, its slots, and where its vectors start in the scratch array.
 _VISIT = np.dtype(
-    [(name, uint64) for name in ("token", "stop", "base", "allowed", "width", "desk")] + RUNS.descr[:2]
+    [(name, uint64) for name in ("token", "stop", "base", "allowed", "width", "scratch")] + RUNS.descr[:2]
 )
 
 
 @kernel
 def sample_block(
-    corpus: Corpus, state: State, priors: Priors, group: int, first: int, last: int, seed: int, sweep: int
+    grid: Grid, state: State, priors: Priors, group: int, first: int, last: int, seed: int, sweep: int
 ) -> None:
     """Redraw the topic of each token of one word group in documents `first` to `last`."""
     # The same code, compiled twice: for compact documents its loops over vectors fold away.
-    _sample(corpus, state, priors, group, first, last, mix(seed, sweep), True)
-    _sample(corpus, state, priors, group, first, last, mix(seed, sweep), False)
+    _sample(grid, state, priors, group, first, last, mix(seed, sweep), True)
+    _sample(grid, state, priors, group, first, last, mix(seed, sweep), False)
 
 
 @njit(inline="always")
 def _sample(
-    corpus: Corpus, state: State, priors: Priors, group: int, first: int, last: int, key: Any, compact: bool
+    grid: Grid, state: State, priors: Priors, group: int, first: int, last: int, key: Any, compact: bool
 ) -> None:
     """With the token's own weight removed, over the document's allowed topics only:
 
     P(z = k) ∝ (n_wk + eta_w) / (n_k + Σ eta) · (n_dk + alpha_k)
     """
-    rows, weights, token_starts, slot_topics, slot_starts, n_allowed, runs = corpus
+    rows, weights, token_starts, slot_topics, slot_starts, n_allowed, runs = grid
     slots, document_counts, word_counts, topic_counts = state
     alphas, etas, eta_sum = priors
     totals, last_token = (topic_counts + eta_sum).astype(np.float32), uint64(len(rows) - 1)
     eta_step = uint64(len(etas) > 1)
 
-    # Each open document has four stretches of the desk, with a number for each of its slots.
+    # Each open document has four stretches of the scratch array, with a number for each of its slots.
     room = _STEP if compact else uint64(len(topic_counts) // LANES + 1) * _STEP
     visits: Any = np.zeros(_OPEN_AT_ONCE if len(token_starts) > 1 else 1, _VISIT)
-    desk = aligned(4 * int(room) * len(visits))
-    n_dk, alpha, elsewhere, running = desk.view(np.int32), room, room + room, room + room + room
+    scratch = aligned(4 * int(room) * len(visits))
+    n_dk, alpha, elsewhere, running = scratch.view(np.int32), room, room + room, room + room + room
     for place, visit in enumerate(visits):
-        visit.desk = uint64(4 * place) * room
+        visit.scratch = uint64(4 * place) * room
 
     document, n_open = first, 0
     while document < last or n_open:
@@ -84,13 +84,13 @@ def _sample(
                 for run in range(MAX_RUNS):
                     visit.shifts[run], visit.cuts[run] = runs[document].shifts[run], runs[document].cuts[run]
                 for lane in range(_ZERO, _STEP if compact else visit.width, _STEP):
-                    slot, at = visit.base + lane, visit.desk + lane
+                    slot, at = visit.base + lane, visit.scratch + lane
                     counts = load(document_counts, slot)
                     store(n_dk, at, counts)
                     unpadded = splice(gather(alphas, 0, slot_topics, slot), floats(0), visit.allowed - lane)
-                    store(desk, at + alpha, unpadded)  # so padding has no chance
+                    store(scratch, at + alpha, unpadded)  # so padding has no chance
                     others = gather(totals, 0, slot_topics, slot) - floats(counts)  # n_k + Σ eta - n_dk
-                    store(desk, at + elsewhere, maximum(others, floats(eta_sum)))
+                    store(scratch, at + elsewhere, maximum(others, floats(eta_sum)))
                 n_open += 1
             document += 1
 
@@ -104,7 +104,7 @@ def _sample(
                 row, weight, old = rows[token], weights[token], slots[token]
                 eta, mass = floats(etas[uint64(row) * eta_step]), floats(0)
                 for lane in range(_ZERO, _STEP if compact else visit.width, _STEP):
-                    at, own = visit.desk + lane, one_hot(old - lane, weight)
+                    at, own = visit.scratch + lane, one_hot(old - lane, weight)
                     counts = load(n_dk, at) - own
                     store(n_dk, at, counts)
                     n_wk = (
@@ -113,10 +113,10 @@ def _sample(
                         else gather(word_counts, row, slot_topics, visit.base + lane)
                     )
                     in_word, in_document = floats(n_wk - own), floats(counts)
-                    chance = (in_word + eta) * (in_document + load(desk, at + alpha))
-                    sums = cumulative_sum(chance / (in_document + load(desk, at + elsewhere)))
+                    chance = (in_word + eta) * (in_document + load(scratch, at + alpha))
+                    sums = cumulative_sum(chance / (in_document + load(scratch, at + elsewhere)))
                     sums = sums if compact else mass + sums
-                    store(desk, at + running, sums)
+                    store(scratch, at + running, sums)
                     mass = last_lane(sums)
 
             for place in range(uint64(n_open)):  # and draw its topic
@@ -129,10 +129,12 @@ def _sample(
                     for slot in range(min(visit.allowed, _STEP)):
                         prefetch(word_counts, ahead + slot_topics[base + slot])
                 row, weight, old = rows[token], weights[token], slots[token]
-                new = draw(desk, visit.desk + running, width, visit.allowed, uniform(key, token))
+                new = draw(scratch, visit.scratch + running, width, visit.allowed, uniform(key, token))
                 for lane in range(_ZERO, width, _STEP):
                     store(
-                        n_dk, visit.desk + lane, load(n_dk, visit.desk + lane) + one_hot(new - lane, weight)
+                        n_dk,
+                        visit.scratch + lane,
+                        load(n_dk, visit.scratch + lane) + one_hot(new - lane, weight),
                     )
                 word_counts[uint64(row + slot_topics[base + old])] -= weight
                 word_counts[uint64(row + slot_topics[base + new])] += weight
@@ -143,12 +145,12 @@ def _sample(
             visit.token += turns
             if visit.token == visit.stop:
                 for slot in range(visit.allowed):
-                    topic, count = uint64(slot_topics[visit.base + slot]), n_dk[visit.desk + slot]
+                    topic, count = uint64(slot_topics[visit.base + slot]), n_dk[visit.scratch + slot]
                     topic_counts[topic] += count - document_counts[visit.base + slot]
                     totals[topic], document_counts[visit.base + slot] = topic_counts[topic] + eta_sum, count
-                n_open, freed = n_open - 1, visit.desk
+                n_open, freed = n_open - 1, visit.scratch
                 visits[place] = visits[n_open]
-                visits[n_open].desk = freed
+                visits[n_open].scratch = freed
 
 
 @inline

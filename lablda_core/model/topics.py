@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lablda_core.archive import Members, sparse_from_members, sparse_to_members
-from lablda_core.model.allowed import ownership
+from lablda_core.model.allowed import is_labeled_lda, ownership
 from lablda_core.model.weights import TermWeights
 from lablda_core.model.word_rows import WordRows
 
@@ -31,6 +31,10 @@ class Topics:
     trace: list[tuple[int, float]]  # (sweep, log-likelihood per word)
 
     @cached_property
+    def is_labeled_lda(self) -> bool:
+        return is_labeled_lda(self.topic_labels)
+
+    @cached_property
     def sizes(self) -> np.ndarray:
         """n_k: the weight of the tokens in each topic."""
         return np.bincount(self.counts.indices, self.counts.data, len(self.topic_labels))
@@ -47,8 +51,7 @@ class Topics:
     @cached_property
     def label_counts(self) -> sparse.csr_array:
         """Words x labels."""
-        is_labeled_lda = self.label_topics.shape[0] == self.label_topics.shape[1]
-        return self.counts if is_labeled_lda else self.counts @ self.label_topics
+        return self.counts if self.is_labeled_lda else self.counts @ self.label_topics
 
     def word_distributions(self) -> np.ndarray:
         """Topics x words, dense: the posterior mean of phi."""

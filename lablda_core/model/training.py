@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from lablda_core.model.allowed import is_labeled_lda
 from lablda_core.model.arrays import random_slots
 from lablda_core.model.checkpoint import Checkpoint, Position
 from lablda_core.model.layout import MAX_COUNT, Layout
@@ -43,7 +44,7 @@ class WarmStart:
 
 def train_topics(
     bags: sparse.csr_array,
-    labelled: sparse.csr_array,
+    targets: sparse.csr_array,
     topic_labels: np.ndarray,
     settings: ModelSettings,
     runtime: Runtime = Runtime(),
@@ -52,11 +53,11 @@ def train_topics(
 ) -> Topics:
     """Fit to documents x words, given documents x labels. A document with no label may use every topic."""
     weights = TermWeights.fit(bags, settings.term_weight or DEFAULT_WEIGHT)
-    if len(topic_labels) == labelled.shape[1] and (np.diff(labelled.indptr) == 1).all():
-        return _count(weights, bags, labelled, settings, smoothing)
-    layout = Layout.build(bags, labelled, topic_labels, weights)
-    weight = layout.corpus.weights.sum(dtype=np.float64) * layout.unit
-    alpha = alpha_for(settings, topic_labels, weight / bags.shape[0], not np.diff(labelled.indptr).all())
+    if is_labeled_lda(topic_labels) and (np.diff(targets.indptr) == 1).all():
+        return _count(weights, bags, targets, settings, smoothing)
+    layout = Layout.build(bags, targets, topic_labels, weights)
+    weight = layout.grid.weights.sum(dtype=np.float64) * layout.unit
+    alpha = alpha_for(settings, topic_labels, weight / bags.shape[0], not np.diff(targets.indptr).all())
     eta = eta_for(settings, len(topic_labels), bags.shape[1], weight, smoothing)
     sweep = runtime.sweeper or partial(sweep_locally, threads=runtime.threads)
     n_sweeps = settings.n_sweeps
@@ -64,7 +65,7 @@ def train_topics(
     checkpoint = Checkpoint(runtime.checkpoint)
     if start and settings.learn_alpha:
         alpha = start.alpha
-    position = checkpoint.load() or Position(random_slots(layout.corpus, settings.seed), alpha, [])
+    position = checkpoint.load() or Position(random_slots(layout.grid, settings.seed), alpha, [])
     state = count_state(layout, position.slots)
     done = position.trace[-1][0] if position.trace else 0
 
@@ -75,7 +76,7 @@ def train_topics(
         guide.data = guide.data.clip(max=MAX_COUNT)
         state.word_counts[:] += layout.table.cells_from(guide)
         state.topic_counts[:] += guide.sum(axis=0).astype(np.int64)
-        state = sweep(layout.corpus, state, layout.priors(alpha, eta), settings.seed, range(done))
+        state = sweep(layout.grid, state, layout.priors(alpha, eta), settings.seed, range(done))
         state = count_state(layout, state.slots)
     if not position.trace:
         position.trace.append((done, log_likelihood(layout, state, alpha, eta)))
@@ -83,7 +84,7 @@ def train_topics(
     while done < n_sweeps:
         runtime.progress("Training", done, n_sweeps)
         sweeps = range(done, min(n_sweeps, done - done % ROUND + ROUND))
-        state = sweep(layout.corpus, state, layout.priors(position.alpha, eta), settings.seed, sweeps)
+        state = sweep(layout.grid, state, layout.priors(position.alpha, eta), settings.seed, sweeps)
         done, position.slots = sweeps.stop, state.slots
         if settings.learn_alpha and done >= settings.burn_in:
             position.alpha = learn_alpha(layout, state, position.alpha)
@@ -98,12 +99,12 @@ def train_topics(
 def _count(
     weights: TermWeights,
     bags: sparse.csr_array,
-    labelled: sparse.csr_array,
+    targets: sparse.csr_array,
     settings: ModelSettings,
     smoothing: float,
 ) -> Topics:
     """One allowed topic in every document leaves nothing to sample."""
-    counts = (labelled.T.tocsr() @ weights.apply(bags)).T.tocsr()
+    counts = (targets.T.tocsr() @ weights.apply(bags)).T.tocsr()
     weight, (n_words, n_topics) = counts.data.sum(dtype=np.float64), counts.shape
     topic_labels = np.arange(n_topics, dtype=np.int32)
     alpha = alpha_for(settings, topic_labels, weight / bags.shape[0])

@@ -26,14 +26,8 @@ def word_rows(matrix: sparse.csr_array) -> WordRows:
     is_dense = (np.diff(matrix.indptr) * LANES >= 2 * width) | (width <= 2 * LANES)
     dense_at = np.where(is_dense, (np.cumsum(is_dense) - 1) * width, -1)
     values = matrix.data.astype(np.float32, copy=False)
-    rows = WordRows(
-        matrix.indptr,
-        matrix.indices,
-        values,
-        dense_at,
-        aligned(is_dense.sum() * width),
-        matrix.shape[1],
-    )
+    dense = aligned(is_dense.sum() * width)
+    rows = WordRows(matrix.indptr, matrix.indices, values, dense_at, dense, matrix.shape[1])
     _fill_dense(rows)
     return rows
 

@@ -1,32 +1,27 @@
 """The report stage: gather each section, then write the page with its metrics and tables beside it."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+import shutil
+from typing import Any
 
-from lablda_core.files import atomic_path
+from lablda_core.pipeline.candidate import Candidate
 from lablda_core.report import examples, explorer, inputs, mistakes, provenance, quality
 from lablda_core.report.findings import find_all
 from lablda_core.report.page import render_page
 from lablda_core.report.results import Results
 from lablda_core.settings import ReportSettings
 from lablda_core.tables import write_table
-
-if TYPE_CHECKING:
-    from lablda_core.stages.prepared import Prepared
+from lablda_core.workspace.versions import Report
 
 
 def write_report(
-    prepared: "Prepared",
-    model: Path,
-    inferred: Path,
-    evaluated: Path,
+    candidate: Candidate,
     run: dict[str, Any],
     history: list[dict[str, Any]],
     settings: ReportSettings,
-    out: Path,
+    out: Report,
 ) -> None:
-    """Fill `out` from the folders of the earlier stages. `history` holds earlier runs, oldest first."""
-    results = Results(prepared.shards, model, inferred, evaluated, run, history, settings.report_text)
+    """`run` is the version's record, and `history` holds the earlier ones, oldest first."""
+    results = Results(candidate, run, history, settings.report_text)
     tables = {
         "per_label": results.per_label,
         "topics": results.topics,
@@ -48,10 +43,6 @@ def write_report(
 
     for name, table in tables.items():
         for suffix in (".parquet", ".csv") if settings.csv else (".parquet",):
-            write_table([table], out / f"{name}{suffix}")
-    for name, content in (
-        ("metrics.json", (evaluated / "metrics.json").read_bytes()),
-        ("report.html", page.encode()),
-    ):
-        with atomic_path(out / name) as unfinished:
-            unfinished.write_bytes(content)
+            write_table([table], out.path / f"{name}{suffix}")
+    shutil.copyfile(candidate.evaluation.metrics, out.metrics)
+    out.page.write_bytes(page.encode())

@@ -1,9 +1,10 @@
 """What did it learn? Each label's topics, neighbours and typical documents, and a map of the topics."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csc_array
 
 from lablda_core.report.layout import families, place
 from lablda_core.report.page import Section
@@ -11,17 +12,14 @@ from lablda_core.report.results import Results
 from lablda_core.report.typical import typical_documents
 from lablda_core.report.words import nearest, profiles, topic_words
 
-if TYPE_CHECKING:
-    from scipy.sparse import csc_array
-
 MOST_MAPPED = 120
 
 
 def gather(results: Results) -> Section:
     tagger = results.tagger
     counts, owners = tagger.topics.counts.tocsc(), np.asarray(tagger.topics.topic_labels)
-    veiled = results.topics.filter(pl.col("label").is_in(results.veiled_labels))["topic"]
-    topics, word_list = topic_words(counts, tagger.vocabulary.words.to_list(), results.showable, set(veiled))
+    hidden = results.topics.filter(pl.col("label").is_in(results.hidden_labels))["topic"]
+    topics, word_list = topic_words(counts, tagger.vocabulary.words.to_list(), results.showable, set(hidden))
     facts = results.topics.sort("topic").select(
         "name",
         pl.col("coherence").fill_nan(None).round(2),
@@ -63,7 +61,7 @@ def _labels(results: Results) -> list[dict[str, Any]]:
     ]
 
 
-def _map(counts: "csc_array", shares: np.ndarray, owners: np.ndarray) -> list[dict[str, float]]:
+def _map(counts: csc_array, shares: np.ndarray, owners: np.ndarray) -> list[dict[str, float]]:
     largest = np.argsort(-shares, kind="stable")[: min(MOST_MAPPED, np.count_nonzero(shares))]
     if len(largest) < 3:
         return []

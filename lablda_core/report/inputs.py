@@ -37,7 +37,7 @@ def gather(results: Results) -> Section:
             "documents": largest["train_documents"].to_list(),
         },
         "lengths": _length_bins(lengths),
-        "together": _together(results, largest["label"].head(15).to_list()),
+        "cooccurrence": _cooccurrence(results, largest["label"].head(15).to_list()),
         "long_tail": has_tail
         and {"before": _by_rank(tags["documents"]), "after": _by_rank(results.per_label["train_documents"])},
     }
@@ -103,7 +103,7 @@ def _by_rank(documents: pl.Series) -> dict[str, list[int]]:
     return corners.to_dict(as_series=False)
 
 
-def _together(results: Results, names: list[str]) -> dict[str, Any] | None:
+def _cooccurrence(results: Results, names: list[str]) -> dict[str, Any] | None:
     several = results.documents.filter(pl.col("split") == "train", pl.col("true_labels").list.len() > 1)
     shown = pl.col("true_labels").list.filter(pl.element().is_in(names))
     pairs = (

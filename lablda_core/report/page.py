@@ -63,6 +63,11 @@ def render_page(sections: dict[str, Section], **context: Any) -> str:
     )
 
 
+def summary_html(summary: dict[str, Any]) -> str:
+    """A model's summary for a notebook, with no scripts. The notebook stores it, so it stays small."""
+    return templates().get_template("notebook.html.j2").render(summary=summary, most_topics=200)
+
+
 def _content_security_policy(scripts: list[str]) -> str:
     """Only these very scripts may run, and nothing may be fetched. Plotly styles its charts inline."""
     digests = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)

@@ -8,6 +8,7 @@ import polars as pl
 from lablda_core.report.page import Section
 from lablda_core.report.quality import headline_metrics
 from lablda_core.report.results import Results
+from lablda_core.summary import summarise_model
 
 MOST_VERSIONS = 100
 MOST_CHANGES = 30
@@ -21,14 +22,14 @@ def gather(results: Results) -> Section:
     settings = results.run["settings"] | used | {"report_text": results.show_text}
     content = {
         "command": _without_secrets(results.run["command"]),
-        "summary": results.tagger.summary(top_words=1),
+        "summary": summarise_model(results.tagger, top_words=1),
         "settings": {
             name: _without_secrets(value) if isinstance(value, str) else value
             for name, value in sorted(settings.items())
             if value not in (None, [], ())
         },
         "inputs": results.run["inputs"][:MOST_INPUTS] if results.show_text else [],
-        "stages": _stages(results.run["stages"]),
+        "stages": results.run["stages"],
         "versions": versions[::-1],
         "changes": _changes(results),
     }
@@ -38,16 +39,6 @@ def gather(results: Results) -> Section:
 def _without_secrets(text: str) -> str:
     """Any address, such as a Dask scheduler's, loses its user, password and query."""
     return re.sub(r"(?<=://)(?:\S*@)?([^\s?#]*)(?:[?#]\S*[^\s'])?", r"\1", text)
-
-
-def _stages(stages: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """One row a stage, although some run once for each input file."""
-    if not stages:
-        return []
-    runs = pl.DataFrame(stages, schema={"name": pl.String, "cached": pl.Boolean, "seconds": pl.Float64})
-    return (
-        runs.group_by("name", maintain_order=True).agg(pl.sum("cached", "seconds"), runs=pl.len()).to_dicts()
-    )
 
 
 def _trace(results: Results) -> dict[str, list[float]] | None:

@@ -12,7 +12,7 @@ METRICS = {
     "macro_f1": ("Macro F1", "F1 averaged over the labels, so a rare one counts as much as a common one."),
 }
 ACCURACY = ("Accuracy", "How often the model gives a document its own label.")
-SCORERS = {"topics": "Topic model", "linear": "Linear model", "blend": "Blend", "naive_bayes": "Naive Bayes"}
+SCORERS = {"topics": "Topic model", "linear": "Linear model", "naive_bayes": "Naive Bayes"}
 
 
 def gather(results: Results) -> Section:
@@ -36,7 +36,7 @@ def gather(results: Results) -> Section:
         {
             "headline": headline,
             "previous": previous,
-            "scorers": {key: name for key, name in SCORERS.items() if metrics["scorers"].get(key)},
+            "scorers": {key: SCORERS.get(key, key.capitalize()) for key in metrics["scorers"]},
             "comparison": _side_by_side(metrics, {key: name for key, (name, _) in described.items()}),
         }
     )

@@ -1,16 +1,17 @@
 """What the earlier stages left on disk, read once and only as far as the report needs it."""
 
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-if TYPE_CHECKING:
-    from lablda_core.tagger import Tagger
+from lablda_core.files import read_json
+from lablda_core.pipeline.candidate import Candidate
+from lablda_core.tables import read_table
+from lablda_core.tagger import Tagger
 
 LONGEST_TEXT = 6000  # characters read from a document; the page shows fewer
 EXPLAINED_AT_ONCE = 1000
@@ -19,31 +20,26 @@ MIN_SHARED_DOCUMENTS = 3  # a word in fewer documents may give one of them away
 
 @dataclass
 class Results:
-    shards: list[Path]
-    model: Path
-    inferred: Path
-    evaluated: Path
+    candidate: Candidate
     run: dict[str, Any]
     history: list[dict[str, Any]]
     show_text: bool
 
     @cached_property
-    def tagger(self) -> "Tagger":
-        from lablda_core.tagger import Tagger
-
-        return Tagger.load(self.model / "model.lablda")
+    def tagger(self) -> Tagger:
+        return self.candidate.model.load()
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
-        return json.loads((self.evaluated / "metrics.json").read_bytes())
+        return read_json(self.candidate.evaluation.metrics)
 
     @cached_property
     def per_label(self) -> pl.DataFrame:
-        return pl.read_parquet(self.evaluated / "per_label.parquet")
+        return read_table(self.candidate.evaluation.per_label)
 
     @cached_property
     def topics(self) -> pl.DataFrame:
-        topics = pl.read_parquet(self.evaluated / "topics.parquet")
+        topics = read_table(self.candidate.evaluation.topics)
         return topics.with_columns(self.only_showable("top_words"))
 
     @cached_property
@@ -52,7 +48,7 @@ class Results:
         return self.tagger.word_documents >= (0 if self.show_text else MIN_SHARED_DOCUMENTS)
 
     @cached_property
-    def veiled_labels(self) -> list[str]:
+    def hidden_labels(self) -> list[str]:
         """Labels whose words are left out of a report without text: they would be one document's words."""
         if self.show_text:
             return []
@@ -64,11 +60,11 @@ class Results:
             return pl.col(column)
         allowed = self.tagger.vocabulary.words.filter(self.showable)
         words = pl.col(column).list.filter(pl.element().is_in(allowed.implode()))
-        return pl.when(pl.col("label").is_in(self.veiled_labels)).then(words.list.head(0)).otherwise(words)
+        return pl.when(pl.col("label").is_in(self.hidden_labels)).then(words.list.head(0)).otherwise(words)
 
     @property
     def documents(self) -> pl.LazyFrame:
-        documents = pl.scan_parquet(self.evaluated / "documents.parquet", glob=False)
+        documents = pl.scan_parquet(self.candidate.evaluation.documents, glob=False)
         if self.show_text:
             return documents
         # Ids are often titles, file names or addresses.
@@ -82,7 +78,7 @@ class Results:
     @cached_property
     def judged(self) -> pl.DataFrame:
         """Each labelled document's own labels beside the model's, and the model's first choice."""
-        predictions = pl.scan_parquet(self.inferred / "predictions.parquet", glob=False)
+        predictions = pl.scan_parquet(self.candidate.predictions.table, glob=False)
         best = pl.col("ranking").list.first()
         guesses = predictions.select(
             predicted="labels", best=best.struct["label"], score=best.struct["score"]
@@ -120,9 +116,10 @@ class Results:
         """Add the start of each document's text, reading only the shards that hold these rows."""
         if not self.show_text or documents.is_empty():
             return documents.with_columns(text=pl.lit(""))
+        shards = self.candidate.corpus.shards.files
         wanted = documents.group_by("shard").agg("row").iter_rows()
         texts = pl.concat(
-            (_openings(self.shards[shard], rows).with_columns(shard=shard) for shard, rows in wanted),
+            (_openings(shards[shard][0], rows).with_columns(shard=shard) for shard, rows in wanted),
             how="diagonal",
         )
         if "tokens" in texts and texts["tokens"].has_nulls():  # Only some files came with their tokens.

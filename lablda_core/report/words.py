@@ -1,12 +1,10 @@
 """The words that the explorer shows for each topic, and how alike topics are by their words."""
 
 from collections.abc import Container
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array, csr_array
 
 WORD_BUDGET = 70_000  # words over all topics; with Plotly's 5 MB this keeps the file under 10 MB
 SLIDER_STOPS = np.linspace(0, 1, 11)
@@ -22,7 +20,7 @@ def relevance(weights: np.ndarray, totals: np.ndarray, lambda_: np.ndarray) -> n
 
 
 def topic_words(
-    counts: "csc_array", words: list[str], showable: np.ndarray, veiled: Container[int] = ()
+    counts: csc_array, words: list[str], showable: np.ndarray, hidden: Container[int] = ()
 ) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """For each topic, the words that the slider can bring to the top; and the list they point into."""
     totals = np.asarray(counts.sum(axis=1)).ravel()
@@ -32,7 +30,7 @@ def topic_words(
     topics = []
     for topic in range(counts.shape[1]):
         rows, weights = _heaviest_first(counts, topic)
-        kept = showable[rows] & (topic not in veiled)
+        kept = showable[rows] & (topic not in hidden)
         rows, weights = rows[kept], weights[kept]
         picked = _most_relevant(weights, totals[rows], shown)[:allowance]
         picked.sort()
@@ -46,7 +44,7 @@ def topic_words(
     }
 
 
-def _heaviest_first(counts: "csc_array", column: int) -> tuple[np.ndarray, np.ndarray]:
+def _heaviest_first(counts: csc_array, column: int) -> tuple[np.ndarray, np.ndarray]:
     span = slice(counts.indptr[column], counts.indptr[column + 1])
     rows, weights = counts.indices[span], counts.data[span]
     order = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 0)]
@@ -68,10 +66,8 @@ def _rounded(values: np.ndarray) -> list[float]:
     return [int(value) if value.is_integer() else value for value in rounded]
 
 
-def profiles(counts: "csc_array") -> "csr_array":
+def profiles(counts: csc_array) -> csr_array:
     """A unit row for each column of `counts`, over its heaviest words. Their products are cosines."""
-    from scipy.sparse import csr_array
-
     columns = [
         [part[:PROFILE_WORDS] for part in _heaviest_first(counts, column)]
         for column in range(counts.shape[1])
@@ -84,7 +80,7 @@ def profiles(counts: "csc_array") -> "csr_array":
     return csr_array((values.astype(np.float32), (owners, words)), shape=counts.shape[::-1])
 
 
-def nearest(vectors: "csr_array", most: int) -> list[list[tuple[int, float]]]:
+def nearest(vectors: csr_array, most: int) -> list[list[tuple[int, float]]]:
     """Each row's most similar other rows, with their cosines."""
     found = []
     # In blocks, so that memory grows with the labels, not their square.
@@ -93,11 +89,6 @@ def nearest(vectors: "csr_array", most: int) -> list[list[tuple[int, float]]]:
         np.fill_diagonal(cosines[:, start:], 0)
         for row in cosines:
             best = np.argpartition(-row, min(most, len(row) - 1))[:most]
-            found.append(
-                [
-                    (int(other), round(float(row[other]), 2))
-                    for other in best[np.argsort(-row[best])]
-                    if row[other] >= 0.01
-                ]
-            )
+            near = [other for other in best[np.argsort(-row[best])] if row[other] >= 0.01]
+            found.append([(int(other), round(float(row[other]), 2)) for other in near])
     return found

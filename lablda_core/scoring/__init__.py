@@ -1,1 +1,1 @@
-"""From topic shares to ranked, calibrated labels."""
+"""From documents to ranked, calibrated labels."""

@@ -1,6 +1,5 @@
 """From features to scores that read as probabilities, and from scores to a set of labels."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -10,10 +9,10 @@ from scipy import sparse
 
 from lablda_core.archive import Members
 from lablda_core.model.word_rows import WordRows, multiply_dense, word_rows
+from lablda_core.scoring.scorer import Features
 
-Features = Mapping[str, np.ndarray]
-
-_UNLIKELY = 0.01  # a label this improbable has no say on the others
+_UNLIKELY = 0.01  # a label this improbable does not correct the others
+_STORED_NAMES = {"cooccurrence": "company", "log_cooccurrence": "log_company"}  # of features, in model files
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,56 +23,57 @@ class Calibration:
 
     weights: dict[str, float]
     bias: float = 0.0
-    leaders: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))  # the commonest labels
-    corrections: np.ndarray = field(
-        default_factory=lambda: np.empty((0, 0), np.float32)
-    )  # [1 + leaders, labels]
-    sharpness: float | None = 1.0  # of a softmax over the labels; None for a sigmoid on each
+    common_labels: np.ndarray = field(default_factory=lambda: np.empty(0, np.int64))
+    # [1 + common labels, labels]
+    corrections: np.ndarray = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    inverse_temperature: float | None = 1.0  # of a softmax over the labels; None for a sigmoid on each
     threshold: float = 0.25  # a document gets its best label, and any other that scores this much
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether there was validation data to learn it from."""
+        return self.corrections.size > 0
 
     def shared_logits(self, features: Features) -> np.ndarray:
         terms = (np.float32(weight) * features[name] for name, weight in self.weights.items())
         return np.asarray(sum(terms, np.float32(self.bias)))
 
-    def leading(self, shared_logits: np.ndarray) -> np.ndarray:
-        """What corrections are made from: a 1, and then each leader's probability."""
-        chances = sigmoid(shared_logits[:, self.leaders])
+    def correction_inputs(self, shared_logits: np.ndarray) -> np.ndarray:
+        """A 1, and then each common label's probability."""
+        chances = sigmoid(shared_logits[:, self.common_labels])
         return np.hstack([np.ones((len(chances), 1), np.float32), chances * (chances > _UNLIKELY)])
 
     def logits(self, features: Features) -> np.ndarray:
         logits = self.shared_logits(features)
-        return logits + multiply_dense(self.leading(logits), self._rows) if self.corrections.size else logits
+        if not self.is_fitted:
+            return logits
+        return logits + multiply_dense(self.correction_inputs(logits), self._rows)
 
     def scores(self, features: Features) -> np.ndarray:
         """Documents x labels, between 0 and 1."""
-        logits = self.logits(features)
-        return softmax(logits * np.float32(self.sharpness)) if self.sharpness else sigmoid(logits)
+        logits, scale = self.logits(features), self.inverse_temperature
+        return softmax(logits * np.float32(scale)) if scale else sigmoid(logits)
 
     @cached_property
     def _rows(self) -> WordRows:
         return word_rows(sparse.csr_array(self.corrections))
 
     def to_members(self) -> Members:
-        # Weights are pairs, since their order decides how the sum is rounded.
-        plain = {"weights": list(self.weights.items()), "bias": self.bias, "sharpness": self.sharpness}
-        return {
-            "about": plain | {"threshold": self.threshold},
-            "leaders": self.leaders,
-            "corrections": self.corrections,
+        about = {
+            # Pairs, since their order decides how the sum is rounded.
+            "weights": [(_STORED_NAMES.get(name, name), weight) for name, weight in self.weights.items()],
+            "bias": self.bias,
+            "sharpness": self.inverse_temperature,
+            "threshold": self.threshold,
         }
+        return {"about": about, "leaders": self.common_labels, "corrections": self.corrections}
 
     @classmethod
     def from_members(cls, members: Members) -> Self:
-        about = members["about"] | {"weights": dict(members["about"]["weights"])}
-        return cls(**about, leaders=members["leaders"], corrections=members["corrections"])
-
-
-# What each scorer uses when there is no validation data.
-UNFITTED = {
-    "topics": Calibration({"log_share": 1.0}),
-    "linear": Calibration({"margin": 4.0}),
-    "blend": Calibration({"log_share": 0.5, "margin": 3.0}),
-}
+        about, names = members["about"], {stored: name for name, stored in _STORED_NAMES.items()}
+        weights = {names.get(stored, stored): weight for stored, weight in about["weights"]}
+        corrections = members["leaders"], members["corrections"]
+        return cls(weights, about["bias"], *corrections, about["sharpness"], about["threshold"])
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -1,8 +1,8 @@
-"""Linear classifiers on the topic model's tokens: an SVM to blend with, and naive Bayes to beat."""
+"""A linear SVM on the topic model's tokens, as a scorer for the blend."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -13,28 +13,33 @@ from lablda_core.model.draws import mix
 from lablda_core.model.lanes import LANES, floats, load, maximum, store
 from lablda_core.model.weights import TermWeights
 from lablda_core.model.word_rows import WordRows, multiply, word_rows
-from lablda_core.text.bags import with_values
+from lablda_core.scoring.batch import Batch
+from lablda_core.scoring.examples import Examples
+from lablda_core.scoring.scorer import Features, LabelStatistics
 
 _EPOCHS = 12
 _COST = 0.5
 _NEGLIGIBLE = 0.004  # smaller weights are most of the matrix, and none of its accuracy
-_LAPLACE = 0.1
 
 
 @dataclass(frozen=True)
 class LinearSVM:
     """One label against the rest, on TF-IDF, with squared hinge loss."""
 
+    rankings: ClassVar[tuple[str, ...]] = ("margin",)
+    default_weights: ClassVar[tuple[float, float]] = (4.0, 3.0)
+
     tfidf: TermWeights
     weights: sparse.csr_array  # words x labels
     bias: np.ndarray
 
     @classmethod
-    def fit(cls, bags: sparse.csr_array, labelled: sparse.csr_array, seed: int, threads: int | None) -> Self:
+    def fit(cls, examples: Examples, seed: int, threads: int | None) -> Self:
         """liblinear's method, but for a vector of labels at once, and without its shared random state."""
+        bags, targets = _with_label_names(examples.take(examples.labelled_rows))
         counted = TermWeights.fit(bags, "tfidf")
         tfidf = TermWeights("tfidf", counted.occurrences, counted.idf + 1)
-        features, by_label = tfidf.apply(bags), labelled.tocsc()
+        features, by_label = tfidf.apply(bags), targets.tocsc()
 
         def fit_block(start: int) -> sparse.csr_array:
             block = by_label[:, start : start + LANES].toarray()
@@ -47,7 +52,7 @@ class LinearSVM:
             return sparse.csr_array(weights * (np.abs(weights) >= _NEGLIGIBLE))
 
         weights = sparse.hstack(
-            in_threads(fit_block, range(0, labelled.shape[1], LANES), threads), format="csr"
+            in_threads(fit_block, range(0, targets.shape[1], LANES), threads), format="csr"
         )
         return cls(tfidf, weights[:-1], weights[[-1]].toarray()[0])
 
@@ -55,9 +60,15 @@ class LinearSVM:
     def _rows(self) -> WordRows:
         return word_rows(self.weights)
 
-    def margins(self, bags: sparse.csr_array) -> np.ndarray:
-        """Documents x labels."""
-        return multiply(self.tfidf.apply(bags), self._rows) + self.bias
+    def features(self, batch: Batch, labels: LabelStatistics, main_only: bool) -> Features:
+        margin = multiply(self.tfidf.apply(batch.counts), self._rows) + self.bias
+        if main_only:
+            return {"margin": margin}
+        return {
+            "margin": margin,
+            "relative_margin": margin - margin.max(axis=1, keepdims=True),
+            "margin_by_rarity": margin * labels.rarity,
+        }
 
     def to_members(self) -> Members:
         return {"tfidf/": vars(self.tfidf), "weights/": sparse_to_members(self.weights), "bias": self.bias}
@@ -67,6 +78,19 @@ class LinearSVM:
         return cls(
             TermWeights(**members["tfidf/"]), sparse_from_members(members["weights/"]), members["bias"]
         )
+
+
+def _with_label_names(examples: Examples) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Counts and targets. A label's name is one more example of it, which matters to a label with few."""
+    names = examples.label_names
+    if names is None:
+        return examples.counts, examples.targets
+    named = np.flatnonzero(names.has_words)
+    itself = sparse.eye_array(len(names), dtype=bool, format="csr")[named]
+    return (
+        sparse.vstack([examples.counts, names.counts[named]], format="csr"),
+        sparse.vstack([examples.targets, itself], format="csr"),
+    )
 
 
 @kernel
@@ -95,17 +119,3 @@ def _descend(
                 row = words[entry] * LANES
                 store(weights, row, load(weights, row) + step * floats(values[entry]))
     return weights
-
-
-class NaiveBayes:
-    """Multinomial naive Bayes, from words x labels counts: a document counts whole for each of its labels."""
-
-    def __init__(self, counts: sparse.csr_array, label_documents: np.ndarray) -> None:
-        self.rows = word_rows(with_values(counts, np.log1p(counts.data / _LAPLACE)))
-        self.per_token = -np.log(counts.sum(axis=0) / _LAPLACE + counts.shape[0]).astype(np.float32)
-        self.log_prior = np.log(np.maximum(label_documents, 0.5)).astype(np.float32)
-
-    def log_odds(self, bags: sparse.csr_array) -> np.ndarray:
-        """Documents x labels: each label's log-probability, less that of the document's best."""
-        joint = multiply(bags, self.rows) + np.outer(bags.sum(axis=1), self.per_token) + self.log_prior
-        return joint - joint.max(axis=1, keepdims=True)

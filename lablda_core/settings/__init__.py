@@ -4,27 +4,13 @@ from typing import Any, Literal
 
 from pydantic import model_validator
 
-from lablda_core.settings.base import Group
+from lablda_core.settings.base import Group as Group
 from lablda_core.settings.labels import LabelSettings
 from lablda_core.settings.model import ModelSettings
 from lablda_core.settings.output import PredictSettings, ReportSettings
 from lablda_core.settings.run import RunSettings
 from lablda_core.settings.source import SourceSettings, SplitSettings
 from lablda_core.settings.text import TokenSettings, VocabularySettings
-
-__all__ = [
-    "Group",
-    "LabelSettings",
-    "ModelSettings",
-    "PredictSettings",
-    "ReportSettings",
-    "RunSettings",
-    "Settings",
-    "SourceSettings",
-    "SplitSettings",
-    "TokenSettings",
-    "VocabularySettings",
-]
 
 PRESETS: dict[str, dict[str, Any]] = {
     "classic": {

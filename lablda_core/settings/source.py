@@ -1,6 +1,6 @@
 """How a source is read and split."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator
 
@@ -33,7 +33,7 @@ class SourceSettings(Group):
     tokens_column: str | None = None
     """Column of ready-made tokens, used in place of text."""
     ignore_split: bool = False
-    """Pay no heed to the source's own train and test sides."""
+    """Pay no heed to the source's own split into train and test."""
     label_delimiter: str | None = Field(default=None, min_length=1)
     """What parts a cell's labels: any text, comma, space, dashes or none (default: found per file)."""
     input_format: InputFormat = "auto"
@@ -48,6 +48,10 @@ class SourceSettings(Group):
     """Encoding of text files, such as cp1250 (default: found from the file)."""
     remove: Annotated[tuple[PostPart, ...] | None, BeforeValidator(_one_or_several)] = None
     """Parts of news posts and mail to cut (default: footers and quotes for 20newsgroups, else none)."""
+
+    def for_tagging(self) -> Self:
+        """New documents are read as the corpus is, but need not have its columns of labels and splits."""
+        return self.model_copy(update={"label_columns": (), "split_column": None, "ignore_split": True})
 
     @field_validator("label_delimiter", "separator", mode="before")
     @classmethod

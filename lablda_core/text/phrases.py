@@ -25,9 +25,9 @@ def find_phrases(shards: Iterable[tuple[np.ndarray, np.ndarray]], occurrences: n
         pairs = _pairs(words, offsets, len(occurrences))
         counted = pl.concat([counted, pl.Series("pair", pairs[pairs >= 0]).value_counts()])
         counted = counted.group_by("pair").sum()
-    pairs, together = counted.filter(pl.col("count") >= MIN_OCCURRENCES).sort("pair").to_numpy().T
+    pairs, pair_counts = counted.filter(pl.col("count") >= MIN_OCCURRENCES).sort("pair").to_numpy().T
     first, second = np.divmod(pairs, len(occurrences))
-    joint, alone = together / occurrences.sum(), occurrences / occurrences.sum()
+    joint, alone = pair_counts / occurrences.sum(), occurrences / occurrences.sum()
     npmi = np.log(joint / (alone[first] * alone[second])) / -np.log(joint)
     return pairs[(npmi >= MIN_NPMI) & (first != second)]
 

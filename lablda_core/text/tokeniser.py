@@ -34,7 +34,6 @@ _FOLDED = {"\u00ad": "", "\ufe0f": "", "\u20e3": "", "’": "'", "i\u0307": "i"}
 TOKEN_LISTS = pa.large_list(pa.large_string())
 
 Documents: TypeAlias = pl.Series | list[list[str]]
-HAS_TEXT = pl.col("text").str.contains(r"\S")
 
 
 def documents_of(frame: pl.DataFrame) -> pl.Series:

@@ -1,0 +1,1 @@
+"""The stages as Prefect tasks: cached, retried, and spread over Dask workers."""

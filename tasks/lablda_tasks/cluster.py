@@ -3,41 +3,33 @@
 import logging
 import operator
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-from prefect.settings import get_current_settings
 
 from lablda_core.errors import InputError, TransientError
 
 WORKER_WAIT_SECONDS = 120
 
 
-@task(name="piece", cache_policy=NO_CACHE, persist_result=False)
-def _piece(call: Callable[[], Any]) -> Any:
-    return call()
-
-
 class Cluster:
-    def __init__(self, address: str, workers: int | None, shared: Path, exit_stack: ExitStack) -> None:
+    def __init__(self, address: str, workers: int | None, shared: Path) -> None:
         """`shared` is a folder that the workers must see. `workers` is how many a local cluster gets."""
         if not find_spec("prefect_dask"):
             raise InputError("--dask needs the dask extra: pip install 'lablda[dask]'.")
         self._address = address
         self._workers = workers or os.cpu_count()
         self._shared = shared
-        self._exit_stack = exit_stack
+        self._exit_stack = ExitStack()
+
+    def close(self) -> None:
+        self._exit_stack.close()
 
     @cached_property
     def client(self) -> Any:
-        """A `distributed.Client` that can also run Prefect tasks."""
         from prefect_dask import DaskTaskRunner
 
         if self._address == "local":
@@ -67,23 +59,22 @@ class Cluster:
             )
         return client
 
-    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-        """Results in order. Each call is a Prefect task run if the workers can reach Prefect's server."""
+    def sweeper(self) -> Any:
+        from lablda_core.model.distributed import ClusterSweeper
+
+        return ClusterSweeper(self.client)
+
+    def map(self, function: Callable[[Any], Any], items: list[Any]) -> Iterator[Any]:
+        """Results in order."""
         from distributed import KilledWorker
 
-        # Inside a partial, an item is safe from Prefect's and Dask's searches for futures.
-        calls = [partial(function, item) for item in items]
-        piece = _piece if self._workers_reach_prefect() else operator.call
-        futures = [self.client.submit(piece, call, pure=False) for call in calls]
+        # Inside a partial, an item is safe from Dask's search for futures.
+        futures = [self.client.submit(operator.call, partial(function, item), pure=False) for item in items]
         try:
             for future in futures:
                 yield future.result()
         except KilledWorker:
             raise TransientError("The Dask workers keep dying; they may be short of memory.") from None
         finally:
-            self.client.cancel(futures)
-
-    def _workers_reach_prefect(self) -> bool:
-        # Workers that were started elsewhere have no way to a server on this machine's loopback.
-        host = urlsplit(get_current_settings().api.url or "").hostname
-        return self._address == "local" or host not in ("127.0.0.1", "localhost", "::1")
+            if futures:
+                self.client.cancel(futures)

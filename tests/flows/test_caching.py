@@ -100,7 +100,7 @@ def test_a_damaged_cache_is_rebuilt_without_a_new_version(trained, run, harm, pa
     for path in list(trained.glob(f"data/cache/*-*/{pattern}")):
         harm(path)
 
-    assert worked(run()) == STAGES[: STAGES.index("compare")]
+    assert worked(run()) == STAGES[: STAGES.index("report")]
     assert results_in(trained) == before
 
 

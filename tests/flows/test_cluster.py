@@ -2,7 +2,7 @@
 
 import os
 import signal
-from contextlib import ExitStack
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -10,8 +10,8 @@ import polars as pl
 import pytest
 
 from lablda_core.errors import InputError
-from lablda_core.stages import prepare
-from lablda_core.versions.folders import read_seal
+from lablda_core.pipeline.stages import vocabulary
+from lablda_core.workspace.artifacts import read_artifact
 from tests.flows.support import add_file, wait_for
 
 distributed = pytest.importorskip("distributed")
@@ -42,11 +42,13 @@ def pieces_done(client):
 
 
 def contents(workdir, stage):
-    return {folder.name: read_seal(folder).files for folder in Path(workdir).glob(f"data/cache/{stage}-*")}
+    return {
+        folder.name: read_artifact(folder).files for folder in Path(workdir).glob(f"data/cache/{stage}-*")
+    }
 
 
 def test_sharded_stages_give_exactly_the_local_results(workdir, run, client, monkeypatch):
-    monkeypatch.setattr(prepare, "_BLOCK_DOCUMENTS", 100)
+    monkeypatch.setattr(vocabulary, "_BLOCK_DOCUMENTS", 100)
     for batch in range(6):
         file = add_file(workdir / "corpus", batch)
         # With one label a document there is nothing to sample, so that the models must be equal too.
@@ -81,8 +83,9 @@ def test_bad_input_on_a_worker_gets_one_line(trained, lablda, client):
 def test_workers_that_cannot_see_the_workspace_are_refused(lablda, workdir, client):
     from lablda_tasks.cluster import Cluster
 
-    with ExitStack() as stack, pytest.raises(InputError, match="cannot see"):
-        list(Cluster(client.scheduler.address, None, workdir / "not mounted", stack).map(str, [1]))
+    cluster = Cluster(client.scheduler.address, None, workdir / "not mounted")
+    with closing(cluster), pytest.raises(InputError, match="cannot see"):
+        list(cluster.map(str, [1]))
 
 
 def test_ctrl_c_stops_a_local_cluster_quietly(start, team_server):
@@ -93,7 +96,8 @@ def test_ctrl_c_stops_a_local_cluster_quietly(start, team_server):
     os.killpg(process.popen.pid, signal.SIGINT)
     result = process.finish()
 
-    assert result.code == 130 and "Traceback" not in result.err, result.err
+    # Python ends by the signal itself if Ctrl-C fell in an `exec`. A shell shows 130 for both.
+    assert result.code in (130, -signal.SIGINT) and "Traceback" not in result.err, result.err
 
 
 def test_a_local_cluster_comes_and_goes_with_the_run(start, run):

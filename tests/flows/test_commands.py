@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import lablda_flows
-from tests.flows.support import documents, results_in, wait_for, worked
+from tests.flows.support import STAGES, documents, results_in, wait_for, worked
 
 MODEL = "data/models/corpus/current.lablda"
 
@@ -125,17 +125,47 @@ def test_prefect_shows_the_stages_the_metrics_and_the_report(trained, run, api):
     def artifact(subject):
         return api.get(f"/artifacts/lablda-shown-{subject}/latest").raise_for_status().json()
 
-    def states():
-        only = {"flow_runs": {"id": {"any_": [artifact("report")["flow_run_id"]]}}}
-        tasks = api.post("/task_runs/filter", json=only).json()
-        ended = {task["name"].split("-")[0]: task["state_name"] for task in tasks if task["end_time"]}
-        return len(ended) == len(outcome["stages"]) and ended
-
     assert {"metric": "lrap", "value": outcome["metrics"]["lrap"]} in json.loads(artifact("metrics")["data"])
     assert Path(outcome["report"]).as_uri() in artifact("report")["data"]
-    assert wait_for(states) == {
-        s["name"]: "Cached" if s["cached"] else "Completed" for s in outcome["stages"]
+    tasks = wait_for(lambda: ended_tasks(api, artifact("report")["flow_run_id"]))
+    states = {stage["name"]: "Cached" if stage["cached"] else "Completed" for stage in outcome["stages"]}
+    assert {name: task["state_name"] for name, task in tasks.items()} == states | {"locate": "Completed"}
+
+    names = {task["id"]: name for name, task in tasks.items()}
+    corpus = {"ingest", "split", "vocabulary"}
+    candidate = corpus | {"labels", "train", "infer", "evaluate"}
+    assert {
+        name: {names[each["id"]] for each in task["task_inputs"]["inputs"]} for name, task in tasks.items()
+    } == {
+        "locate": set(),
+        "ingest": {"locate"},
+        "split": {"ingest"},
+        "tokenise": {"ingest"},
+        "vocabulary": {"split", "tokenise"},
+        "labels": {"split", "vocabulary"},
+        "train": corpus | {"labels"},
+        "infer": corpus | {"train"},
+        "evaluate": corpus | {"train", "infer"},
+        "compare": candidate,
+        "report": candidate | {"compare"},
+        "publish": candidate | {"compare"},
     }
+
+
+def ended_tasks(api, flow_run):
+    tasks = api.post("/task_runs/filter", json={"flow_runs": {"id": {"any_": [flow_run]}}}).json()
+    ended = {task["name"].split("-")[0]: task for task in tasks if task["end_time"]}
+    return len(ended) > len(STAGES) and ended
+
+
+def test_the_cache_is_prefects_own_and_holds_json(trained, run):
+    from prefect.settings import PREFECT_TASKS_REFRESH_CACHE, temporary_settings
+
+    records = [json.loads(path.read_bytes()) for path in trained.glob("data/cache/results/*")]
+    assert [record["metadata"]["serializer"]["type"] for record in records] == ["json"] * len(STAGES)
+    with temporary_settings({PREFECT_TASKS_REFRESH_CACHE: True}):
+        outcome = run()
+    assert (worked(outcome), outcome["new_version"]) == (STAGES, False)
 
 
 @pytest.mark.parametrize(

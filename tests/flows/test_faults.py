@@ -12,7 +12,7 @@ import pytest
 
 from lablda_core.corpus import download
 from lablda_core.tagger import Tagger
-from lablda_tasks.workspace import Workspace
+from lablda_core.workspace.layout import Workspace
 from tests.flows.support import STAGES, add_file, documents, results_in, wait_for, worked
 
 # `lablda run corpus`, killed in a stage: when its files are written but not yet in place, or else at its end.
@@ -20,7 +20,7 @@ from tests.flows.support import STAGES, add_file, documents, results_in, wait_fo
 KILLED = """
 import os, signal, sys
 from lablda_flows.cli import main
-from lablda_tasks.display import ProgressBar
+from lablda_flows.cli.display import ProgressBar
 
 victim, reached = sys.argv[1], []
 
@@ -93,7 +93,7 @@ def test_a_full_disk_gets_one_line_and_loses_nothing(trained, start, run, team_s
 
 def test_two_runs_at_once_take_turns_and_make_one_version(trained, start, team_server):
     add_file(trained / "corpus", 2)
-    with Workspace(trained).locked(print):
+    with Workspace(trained).locked():
         both = [start("run", "corpus", "--json", **team_server) for _ in range(2)]
         wait_for(lambda: all("Waiting for another run" in process.errors for process in both), *both)
 
@@ -158,7 +158,7 @@ def test_the_failure_that_prefect_stores_holds_no_secret(lablda, workdir, monkey
     monkeypatch.setattr(download, "RETRY_SECONDS", ())
     with socket.socket() as deaf, temporary_settings({PREFECT_RESULTS_LOCAL_STORAGE_PATH: workdir / "kept"}):
         deaf.bind(("127.0.0.1", 0))
-        monkeypatch.setattr("lablda_tasks.job.is_passing", lambda _: False)
+        monkeypatch.setattr("lablda_tasks.runner.is_transient", lambda _: False)
         address = f"http://127.0.0.1:{deaf.getsockname()[1]}/posts.csv?token=hunter2"
         assert "Cannot fetch" in lablda("run", address).refusal()
 

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from lablda_core.settings import Settings
-from lablda_tasks.workspace import Workspace
+from lablda_core.workspace.layout import Workspace
 from tests.flows.support import add_file, documents, wait_for, worked
 
 PREFECT = (sys.executable, "-m", "prefect")

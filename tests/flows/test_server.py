@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
+from lablda_core.workspace.layout import Workspace
 from lablda_flows.server.database import prepare_database
-from lablda_tasks.workspace import Workspace
 from tests.flows.support import STAGES, wait_for, worked
 
 
@@ -31,7 +31,7 @@ def test_two_first_runs_at_once_need_no_server_and_leave_no_process(workdir, sta
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_takes_its_server_with_it(workdir, start, stop):
-    with Workspace(workdir).locked(print):
+    with Workspace(workdir).locked():
         process = start("run", "corpus")
         wait_for(lambda: "Waiting for another run" in process.errors, process)
         assert process.is_running() and len(process.family) > 1
@@ -43,7 +43,18 @@ def test_a_stopped_run_takes_its_server_with_it(workdir, start, stop):
 
 
 def test_a_users_server_is_used_in_place_of_lablda_s(trained):
-    assert not (trained / "data" / "prefect").exists()
+    assert not (trained / "data" / "prefect" / "password").exists()
+
+
+def test_the_server_forgets_old_runs(workdir, start):
+    start("run", "corpus").finish()
+    with closing(sqlite3.connect(workdir / "data/prefect/prefect.db")) as database, database:
+        database.execute("UPDATE flow_run SET end_time = '2020-01-01 00:00:00.000000'")
+
+    assert start("run", "corpus").finish().code == 0
+
+    assert recorded(workdir, "flow_run") == ["COMPLETED"]
+    assert len(recorded(workdir, "task_run")) == len(STAGES) + 1
 
 
 def test_a_users_server_that_is_down_gets_one_line(start):

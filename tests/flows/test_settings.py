@@ -3,16 +3,18 @@ import shlex
 import tomllib
 from functools import cache
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
+import tomli_w
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lablda_core.errors import InputError
 from lablda_core.settings import Settings
+from lablda_core.settings.writing import command_line, given_settings
 from lablda_flows.cli.parser import build_parser
 from lablda_flows.cli.settings import choices, read_settings
-from lablda_tasks.command import as_toml, command_line, given_settings
 
 DOCS = Path(__file__).parents[2] / "docs"
 MANUAL = DOCS / "settings.md"
@@ -80,7 +82,10 @@ some_settings = st.fixed_dictionaries(
 def test_settings_survive_the_trip_through_a_command_and_a_config_file(settings):
     again = read(command_line("corpus", settings).removeprefix("lablda "))
     assert again.model_dump() == settings.model_dump()
-    assert Settings(**tomllib.loads(as_toml(given_settings(settings)))).model_dump() == settings.model_dump()
+    assert (
+        Settings(**tomllib.loads(tomli_w.dumps(given_settings(settings)))).model_dump()
+        == settings.model_dump()
+    )
 
 
 def test_the_manual_gives_every_setting_with_its_default_and_choices():
@@ -110,4 +115,4 @@ def test_the_manuals_commands_are_understood(workdir, page):
 
     assert len(lines) > 3
     for line in lines:
-        assert callable(parser().parse_args(shlex.split(line, comments=True)[1:]).command)
+        assert callable(resolve_name(parser().parse_args(shlex.split(line, comments=True)[1:]).command))

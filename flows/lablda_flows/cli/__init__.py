@@ -1,16 +1,17 @@
-"""The `lablda` command. Each verb imports what it needs when it runs, so that `--help` is instant."""
+"""The `lablda` command. A verb's module is imported when it runs, so that `--help` is instant."""
 
 import gc
+import logging
 import os
 import sys
 from collections.abc import Sequence
+from pkgutil import resolve_name
 
-from lablda_core.errors import LabldaError
+from lablda_core.errors import LabldaError, plain_faults
+from lablda_flows.cli.display import say, say_error, say_log
 from lablda_flows.cli.parser import build_parser
 from lablda_flows.cli.settings import read_settings
-from lablda_tasks.display import say, say_error, say_warnings
-from lablda_tasks.faults import plain_faults
-from lablda_tasks.threads import cap_threads
+from lablda_flows.threads import cap_threads
 
 INTERRUPTED = 130
 
@@ -28,9 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         settings = read_settings(options)
         cap_threads(settings.threads)
-        say_warnings("lablda_core")
+        say_log(logging.INFO, "lablda_core")
         with plain_faults():
-            options.command(options, settings)
+            resolve_name(options.command)(options, settings)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python's last flush must not complain either.

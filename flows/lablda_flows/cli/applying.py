@@ -5,148 +5,93 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import Any
 
-from lablda_core import settings as groups
-from lablda_core.errors import InputError
-from lablda_core.settings import Settings
-from lablda_flows.cli.output import show
-from lablda_tasks.display import ProgressBar, counted
-from lablda_tasks.sources import check_inputs, check_output, for_tagging
+import polars as pl
 
-if TYPE_CHECKING:
-    import polars as pl
-
-    from lablda_core.stages.prepared import Prepared
-    from lablda_core.tagger import Tagger
+from lablda_core.addresses import check_output
+from lablda_core.corpus import stream_corpus
+from lablda_core.labels import describe_plan
+from lablda_core.pipeline import graph
+from lablda_core.pipeline.runner import Runner
+from lablda_core.report.wording import plural
+from lablda_core.settings import Settings, SourceSettings
+from lablda_core.summary import summarise_model
+from lablda_core.tables import check_table_path, write_table
+from lablda_core.tagger import Tagger
+from lablda_core.workspace.layout import Workspace
+from lablda_flows.cli.display import ProgressBar, columns, show
+from lablda_flows.sources import check_inputs
 
 
 def predict(options: Namespace, settings: Settings) -> None:
-    """Tag documents with a model."""
-    _apply(
-        options,
-        settings,
-        for_tagging(settings.only(groups.SourceSettings)),
-        lambda tagger, batch: tagger.tag(batch, settings.top_k, threads=settings.threads),
-    )
+    _apply(options, settings.for_tagging(), Tagger.tag, settings.top_k)
 
 
 def explain(options: Namespace, settings: Settings) -> None:
-    """Find the passages that earn each label: a document's own labels, or else predicted ones."""
-    _apply(
-        options,
-        settings,
-        settings.only(groups.SourceSettings),
-        lambda tagger, batch: tagger.explain(batch, words=options.words, threads=settings.threads),
-    )
+    _apply(options, settings, Tagger.explain, options.words)
 
 
 def topics(options: Namespace, settings: Settings) -> None:
-    """Show a model's summary and each topic's top words."""
-    from lablda_core.summary import describe_model
-    from lablda_core.tagger import Tagger
-
-    summary = Tagger.load(_model_path(options.model, settings)).summary(options.top_words)
-    show(options, summary, describe_model(summary))
+    tagger = Tagger.load(Workspace(settings.workdir).find_model(options.model))
+    summary = summarise_model(tagger, options.top_words)
+    show(options, summary, _describe_model(summary))
 
 
 def labels(options: Namespace, settings: Settings) -> None:
-    """Show how labels would be merged and pruned, without training."""
-    from lablda_core.labels import LabelPlan, describe_plan
-    from lablda_core.stages import prepare
-    from lablda_core.tables import write_table
-
     check_inputs(options.source, settings)
     _check_output(options.output, options.source, settings.label_rules)
     with TemporaryDirectory(prefix="lablda-") as folder:
-        scratch = Path(folder)
-        prepared = _prepare(options.source, settings, scratch)
-        prepare.labels(prepared, settings.only(groups.LabelSettings), scratch)
-        plan = LabelPlan.from_json((scratch / "plan.json").read_text(encoding="utf-8"))
+        scratch = settings.model_copy(update={"workdir": Path(folder)})
+        plan = graph.prepare(Runner("labels", options.source, scratch))[1].load()
     if options.output:
         write_table([plan.table], options.output)
     result = {"summary": plan.summary, "labels": plan.labels, "suggestions": plan.suggestions.to_dicts()}
     show(options, result | {"label_map": options.output and str(options.output)}, describe_plan(plan))
 
 
-def _apply(
-    options: Namespace,
-    settings: Settings,
-    reading: groups.SourceSettings,
-    work: Callable[["Tagger", "pl.DataFrame"], "pl.DataFrame"],
-) -> None:
-    """Stream the source through the model, a batch at a time."""
-    from lablda_core.corpus import stream_corpus
-    from lablda_core.tables import write_table
-    from lablda_core.tagger import Tagger
-
-    model = _model_path(options.model, settings)
+def _apply(options: Namespace, settings: Settings, method: Callable[..., pl.DataFrame], option: Any) -> None:
+    """Stream the source through one of the model's methods, a batch at a time."""
+    model = Workspace(settings.workdir).find_model(options.model)
     _check_output(options.output, options.source, model)
-    tagger = Tagger.load(model)
-    documents = 0
+    tagger, documents = Tagger.load(model), 0
 
-    def results(progress: ProgressBar | None = None) -> Iterator["pl.DataFrame"]:
+    def results(progress: ProgressBar) -> Iterator[pl.DataFrame]:
         nonlocal documents
-        for batch in stream_corpus(options.source, reading):
-            if progress and documents:
-                progress(f"{documents:,} documents", 0, 0)
-            yield work(tagger, batch)
+        for batch in stream_corpus(options.source, settings.only(SourceSettings)):
+            yield method(tagger, batch, option, settings.threads)
             documents += len(batch)
+            progress(f"{documents:,} documents", 0, 0)
 
     if options.output is None:
-        for result in results():
-            sys.stdout.write(result.write_ndjson())
+        sys.stdout.writelines(result.write_ndjson() for result in results(ProgressBar()))
         return
     with ProgressBar() as bar:
         write_table(results(bar), options.output)
     summary = {"output": str(options.output), "documents": documents}
-    show(options, summary, f"Wrote {options.output} for {counted(documents, 'document')}.")
-
-
-def _model_path(given: str, settings: Settings) -> Path:
-    path = Path(given).expanduser()
-    if path.is_file():
-        return path
-
-    from lablda_core.versions.store import MODEL
-    from lablda_tasks.workspace import Workspace
-
-    for store in Workspace(settings.workdir).stores(given):
-        if current := store.current():
-            return current.folder.path / MODEL
-    raise InputError(f"There is no model file {given!r}, and no model of that name: see `lablda history`.")
+    show(options, summary, f"Wrote {options.output} for {plural(documents, 'document')}.")
 
 
 def _check_output(output: Path | None, *inputs: str | Path | None) -> None:
-    from lablda_core.tables import check_table_path
-
     if output:
         check_output(output, *inputs)
         check_table_path(output)
 
 
-def _prepare(source: str | None, settings: Settings, scratch: Path) -> "Prepared":
-    """The flow's first stages, uncached."""
-    from lablda_core.corpus import locate, require_labels
-    from lablda_core.stages import prepare
-    from lablda_core.stages.prepared import Prepared
-
-    def made(name: str, stage: Callable[..., object], *arguments: object) -> Path:
-        (scratch / name).mkdir()
-        stage(*arguments, scratch / name)
-        return scratch / name
-
-    reading, tokenising = settings.only(groups.SourceSettings), settings.only(groups.TokenSettings)
-    (scratch / "download").mkdir()
-    parts = locate(source, reading, scratch / "download")
-    require_labels(parts, reading)
-    read = [
-        made(f"part{i}", prepare.ingest, part, part.fingerprint(), reading) for i, part in enumerate(parts)
-    ]
-    shards = [shard for folder in read for shard in sorted(folder.glob("*.parquet"))]
-    sides = made("split", prepare.split, shards, settings.only(groups.SplitSettings))
-    tokens = [made(f"tokens{i}", prepare.tokenise, shard, tokenising) for i, shard in enumerate(shards)]
-    words = made(
-        "words", prepare.vocabulary, sides, tokens, tokenising, settings.only(groups.VocabularySettings)
-    )
-    return Prepared(shards, tokens, sides, words)
+def _describe_model(summary: dict[str, Any]) -> str:
+    figures = {
+        "Documents": f"{summary['documents']:,}",
+        "Words": f"{summary['words']:,}",
+        "Vocabulary": f"{summary['vocabulary']:,}",
+        "Word entropy": f"{summary['word_entropy']:.3f} nats",
+        "Labels": f"{len(summary['labels']):,}",
+        "Term weight": summary["term_weight"],
+        "Priors": f"alpha {summary['alpha']:.4g}, eta {summary['eta']:.4g} (means)",
+        "Log-likelihood": f"{summary['log_likelihood_per_word']:.4f} per word",
+        "Sweeps": summary["sweeps"] or "none needed: each document has one topic",
+    }
+    rows = [["Topic", "Documents", f"{'Size':>11}", "Top words"]]
+    for topic in summary["topics"]:
+        documents = "" if topic["label"] is None else f"{summary['labels'][topic['label']]:>9,}"
+        rows.append([topic["name"], documents, f"{topic['size']:>11,.1f}", " ".join(topic["top_words"])])
+    return f"{columns(list(figures.items()))}\n\n{columns(rows)}"

@@ -4,21 +4,18 @@ from argparse import Namespace
 
 from lablda_core.errors import InputError
 from lablda_core.settings import Settings
-from lablda_flows.cli.output import columns, show
-from lablda_flows.launch import run_with, tune_with
+from lablda_flows.cli.display import columns, show
+from lablda_flows.launch import RUN_FLOW, TUNE_FLOW, launch
+from lablda_flows.outcome import describe
 
 
 def run(options: Namespace, settings: Settings) -> None:
-    """Train, evaluate and report. Stages whose inputs have not changed come from the cache."""
-    from lablda_flows.outcome import describe
-
-    outcome = run_with(options.source, settings)
+    outcome = launch(RUN_FLOW, options.source, settings)
     show(options, outcome, describe(outcome))
 
 
 def tune(options: Namespace, settings: Settings) -> None:
-    """Search the model's settings on validation data, and write the best as a config file."""
-    outcome = tune_with(options.source, settings, options.output)
+    outcome = launch(TUNE_FLOW, options.source, settings, options.output)
     names = list(dict.fromkeys(name for trial in outcome["trials"] for name in trial["settings"]))
     rows = [
         [f"{trial['lrap']:.4f}", *(trial["settings"].get(name, "") for name in names)]
@@ -29,7 +26,6 @@ def tune(options: Namespace, settings: Settings) -> None:
 
 
 def serve(options: Namespace, settings: Settings) -> None:
-    """Train, and tag, on a schedule, with Prefect's UI."""
     from lablda_flows import serving
 
     timing = serving.Timing(options.cron, options.every, options.timezone)

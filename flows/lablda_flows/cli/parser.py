@@ -2,37 +2,27 @@
 
 import argparse
 import re
-from collections.abc import Callable
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
 from lablda_core import settings as groups
-from lablda_flows.cli import applying, flows, versions
+from lablda_flows.cli.display import printable
 from lablda_flows.cli.settings import add_flags
-from lablda_tasks.display import printable
 
-PREPARING = (
-    groups.SourceSettings,
-    groups.SplitSettings,
-    groups.TokenSettings,
-    groups.VocabularySettings,
-    groups.LabelSettings,
-)
-EVERYTHING = (
-    groups.RunSettings,
-    *PREPARING,
-    groups.ModelSettings,
-    groups.PredictSettings,
-    groups.ReportSettings,
-)
-
+_READING = (groups.SourceSettings, groups.SplitSettings, groups.TokenSettings, groups.VocabularySettings)
+_PREPARING = ("preset", *_READING, groups.LabelSettings)
+_TRAINING = (*_PREPARING, groups.ModelSettings)
+_EVERYTHING = (groups.RunSettings, *_TRAINING, groups.PredictSettings, groups.ReportSettings)
 _SOURCE = "A file, folder, pattern or URL"
-_CORPUS = f"{_SOURCE}, or 20newsgroups (default: the bundled sample)."
-_MODEL = "A .lablda file, or the name of a model in the workspace."
 _TABLE = "A .parquet, .csv, .tsv or .jsonl file to write"
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+# By how the usage shows them. Brackets make one optional.
+_ARGUMENTS = {
+    "SOURCE": f"{_SOURCE}.",
+    "[SOURCE]": f"{_SOURCE}, or 20newsgroups (default: the bundled sample).",
+    "MODEL": "A .lablda file, or the name of a model in the workspace.",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -52,102 +42,81 @@ class _Version(argparse.Action):
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="lablda", description="Topics that carry your labels' names: Labeled LDA and PLDA.")
     parser.add_argument("--version", action=_Version, nargs=0, help="Show the version and exit.")
-    command = partial(_add_command, parser.add_subparsers(required=True, metavar="COMMAND", prog="lablda"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", prog="lablda")
 
-    run = command(flows.run, "[SOURCE]")
-    run.add_argument("source", nargs="?", metavar="SOURCE", help=_CORPUS)
-    add_flags(run, EVERYTHING, "preset")
+    def add(function: str, arguments: str, settings: Any, summary: str, output: str = "") -> Any:
+        """`function` is a module beside this one and a name in it, which is also the command's."""
+        name, usage = function.partition(":")[2], f"%(prog)s {arguments} [options]".replace("  ", " ")
+        command = commands.add_parser(name, help=summary, description=summary, usage=usage)
+        command.set_defaults(command=f"{__package__}.{function}")
+        for shown in arguments.split():
+            word, nargs = shown.strip("[]"), "?" if "[" in shown else None
+            command.add_argument(word.lower(), nargs=nargs, metavar=word, help=_ARGUMENTS[shown])
+        if name != "serve":
+            command.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
+        if output:
+            command.add_argument("-o", "--output", type=Path, metavar="FILE", help=output)
+        add_flags(command, settings)
+        return command
 
-    for function, extra in ((applying.predict, ["top_k"]), (applying.explain, [])):
-        apply = command(function, "MODEL SOURCE [-o FILE]")
-        apply.add_argument("model", metavar="MODEL", help=_MODEL)
-        apply.add_argument("source", metavar="SOURCE", help=f"{_SOURCE}.")
-        _add_output(apply, f"{_TABLE} (default: JSON Lines on standard output).")
-        if function is applying.explain:
-            apply.add_argument("--words", action="store_true", help="Also give each word's share.")
-        add_flags(apply, [groups.SourceSettings], *extra, "workdir", "threads")
+    summary = "Train, evaluate and report. Stages whose inputs have not changed come from the cache."
+    add("flows:run", "[SOURCE]", _EVERYTHING, summary)
 
-    labels = command(applying.labels, "[SOURCE] [-o FILE]")
-    labels.add_argument("source", nargs="?", metavar="SOURCE", help=_CORPUS)
-    _add_output(labels, f"{_TABLE} the label map to.")
-    add_flags(labels, PREPARING, "preset", "workdir", "threads")
+    reading = ("workdir", "threads", groups.SourceSettings)
+    output = f"{_TABLE} (default: JSON Lines on standard output)."
+    add("applying:predict", "MODEL SOURCE", ("top_k", *reading), "Tag documents with a model.", output)
+    summary = "Find the passages that earn each label: a document's own labels, or else predicted ones."
+    explain = add("applying:explain", "MODEL SOURCE", reading, summary, output)
+    explain.add_argument("--words", action="store_true", help="Also give each word's share.")
 
-    topics = command(applying.topics, "MODEL")
-    topics.add_argument("model", metavar="MODEL", help=_MODEL)
-    topics.add_argument(
-        "--top-words", type=_count, default=10, metavar="N", help="Words a topic. Default: 10."
+    summary = "Show how labels would be merged and pruned, without training."
+    add("applying:labels", "[SOURCE]", ("workdir", "threads", *_PREPARING), summary, f"{_TABLE} the map to.")
+
+    topics = add(
+        "applying:topics", "MODEL", ["workdir"], "Show a model's summary and each topic's top words."
     )
-    add_flags(topics, [], "workdir")
+    topics.add_argument("--top-words", type=_count, default=10, metavar="N", help="For a topic. Default: 10.")
 
-    tune = command(flows.tune, "[SOURCE] [-o FILE]")
-    tune.add_argument("source", nargs="?", metavar="SOURCE", help=_CORPUS)
-    _add_output(tune, "The config file to write (default: reports/NAME/tuned.toml).")
-    add_flags(tune, [*PREPARING, groups.ModelSettings], "preset", "workdir", "name", "threads", "dask")
+    summary = "Search the model's settings on validation data, and write the best as a config file."
+    searching = ("workdir", "name", "threads", "dask", *_TRAINING)
+    output = "The config file to write (default: reports/NAME/tuned.toml)."
+    add("flows:tune", "[SOURCE]", searching, summary, output)
 
-    serve = command(flows.serve, "[SOURCE] [--cron LINE | --every TIME]", json=False)
-    serve.add_argument("source", nargs="?", metavar="SOURCE", help=_CORPUS)
-    _add_schedules(serve)
-    add_flags(serve, EVERYTHING, "preset")
+    summary = "Train, and tag, on a schedule, with Prefect's UI."
+    _add_schedules(add("flows:serve", "[SOURCE]", _EVERYTHING, summary))
 
-    add_flags(command(versions.history), [], "workdir", "name")
-
-    promote = command(versions.promote, "[VERSION]")
+    model = ("workdir", "name")
+    add("versions:history", "", model, "List the versions of each model.")
+    promote = add("versions:promote", "", model, "Make a version the current one.")
+    promote.usage = "%(prog)s [VERSION] [options]"
     promote.add_argument("number", nargs="?", type=_count, metavar="VERSION", help="Default: the latest.")
-    add_flags(promote, [], "workdir", "name")
+    add("versions:rollback", "", model, "Go back to the version before the current one.")
 
-    add_flags(command(versions.rollback), [], "workdir", "name")
-
-    clean = command(versions.clean)
-    clean.add_argument(
-        "--keep",
-        type=_count,
-        default=1,
-        metavar="N",
-        help="Keep each model's newest N versions, and the cache of its last N runs. 0 empties the cache. "
-        "The current and the latest version always stay. Default: 1.",
+    summary = "Free the space of old versions and cache entries. The current version and your own files stay."
+    kept = (
+        "Keep each model's newest N versions, and the cache of its last N runs. 0 empties the cache. "
+        "The current and the latest version always stay. Default: 1."
     )
-    add_flags(clean, [], "workdir", "name")
+    add("versions:clean", "", model, summary).add_argument(
+        "--keep", type=_count, default=1, metavar="N", help=kept
+    )
     return parser
-
-
-def _add_command(commands: Any, function: Callable[..., None], usage: str = "", json: bool = True) -> _Parser:
-    summary = function.__doc__
-    usage = " ".join(filter(None, ["%(prog)s", usage, "[options]"]))
-    parser = commands.add_parser(function.__name__, help=summary, description=summary, usage=usage)
-    parser.set_defaults(command=function)
-    if json:
-        parser.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
-    return parser
-
-
-def _add_output(parser: argparse.ArgumentParser, help_text: str) -> None:
-    parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=help_text)
 
 
 def _add_schedules(parser: argparse.ArgumentParser) -> None:
     section = parser.add_argument_group("Schedule")
     for prefix, verb in (("--", "Train"), ("--tag-", "Tag")):
         either = section.add_mutually_exclusive_group()
-        either.add_argument(
-            f"{prefix}cron", metavar="LINE", help=f"{verb} at these times, such as '0 6 * * *'."
-        )
-        either.add_argument(
-            f"{prefix}every",
-            type=_duration,
-            metavar="TIME",
-            help=f"{verb} this often: 90s, 15m, 2h, 1d or 1w.",
-        )
+        cron, every = f"{verb} at these times, such as '0 6 * * *'.", f"{verb} this often, such as 15m."
+        either.add_argument(f"{prefix}cron", metavar="LINE", help=cron)
+        either.add_argument(f"{prefix}every", type=_duration, metavar="TIME", help=every)
     section.add_argument("--timezone", default="UTC", metavar="ZONE", help="Of the cron lines. Default: UTC.")
     section.add_argument(
         "--tag", metavar="SOURCE", help="Also tag these documents (by default, on training's schedule)."
     )
     section.add_argument("--tag-output", type=Path, metavar="FILE", help=f"{_TABLE} the tags to.")
-    section.add_argument(
-        "--port",
-        type=_port,
-        metavar="N",
-        help="Of Prefect's UI; 0 is any free one (default: 4200 if it is free).",
-    )
+    port = "Of Prefect's UI; 0 is any free one (default: 4200 if it is free)."
+    section.add_argument("--port", type=_port, metavar="N", help=port)
 
 
 def _count(text: str) -> int:

@@ -11,25 +11,19 @@ from pydantic.fields import FieldInfo
 
 from lablda_core.errors import InputError
 from lablda_core.settings import Group, Settings
-from lablda_tasks.command import flag
+from lablda_core.settings.writing import flag
 
 CONFIG_NAME = "lablda.toml"
 _METAVARS = {dict: "N|LABEL=N", tuple: "A,B", Path: "PATH", float: "X", int: "N"}
 
 
-def add_flags(parser: argparse.ArgumentParser, groups: Iterable[type[Group]], *extra: str) -> None:
-    """Add a flag for each setting in `groups`, and for the settings named in `extra`."""
-    parser.add_argument(
-        "--config",
-        type=Path,
-        metavar="FILE",
-        help=f"Settings in TOML (default: {CONFIG_NAME}, if it exists).",
-    )
-    for name in extra:
-        _add_flag(parser, name)
-    for group in groups:
-        section = parser.add_argument_group(group.__doc__)
-        for name in group.model_fields:
+def add_flags(parser: argparse.ArgumentParser, settings: Iterable[str | type[Group]]) -> None:
+    """Add a flag for each setting that is named, and a section of flags for each group."""
+    config = f"Settings in TOML (default: {CONFIG_NAME}, if it exists)."
+    parser.add_argument("--config", type=Path, metavar="FILE", help=config)
+    for given in settings:
+        section = parser if isinstance(given, str) else parser.add_argument_group(given.__doc__)
+        for name in [given] if isinstance(given, str) else given.model_fields:
             _add_flag(section, name)
 
 

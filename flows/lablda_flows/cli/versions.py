@@ -2,22 +2,18 @@
 
 from argparse import Namespace
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lablda_core.settings import Settings
-from lablda_flows.cli.output import columns, show
-from lablda_tasks.display import say
-
-if TYPE_CHECKING:
-    from lablda_core.versions import Version, VersionStore
-    from lablda_tasks.workspace import Workspace
+from lablda_core.workspace.cache import cache_owners, trim_cache
+from lablda_core.workspace.layout import Workspace
+from lablda_core.workspace.versions import Version, VersionStore
+from lablda_flows.cli.display import columns, show
+from lablda_flows.outcome import METRIC_NAMES
 
 
 def history(options: Namespace, settings: Settings) -> None:
-    """List the versions of each model."""
-    from lablda_flows.outcome import METRIC_NAMES
-
-    workspace = _workspace(settings)
+    workspace = Workspace(settings.workdir)
     entries = [entry for store in _stores(workspace, settings) for entry in _entries(store)]
     rows = [
         [
@@ -40,62 +36,48 @@ def history(options: Namespace, settings: Settings) -> None:
 
 
 def promote(options: Namespace, settings: Settings) -> None:
-    """Make a version the current one."""
     _choose(options, settings, lambda store: store.promote(options.number))
 
 
 def rollback(options: Namespace, settings: Settings) -> None:
-    """Go back to the version before the current one."""
     _choose(options, settings, lambda store: store.roll_back())
 
 
 def clean(options: Namespace, settings: Settings) -> None:
-    """Free the space of old versions and cache entries. The current version and your own files stay."""
-    from lablda_tasks.cache import cache_owners, trim_cache
-
-    workspace = _workspace(settings)
+    workspace = Workspace(settings.workdir)
     stores = _stores(workspace, settings)
     freed = 0
     if stores or workspace.cache.is_dir():
-        with workspace.locked(say):
+        with workspace.locked():
             freed += sum(store.trim(options.keep) for store in stores)
-            owners = cache_owners(workspace.cache)
-            chosen = [owner for owner in owners if settings.name in (None, owner.partition(".")[2])]
-            freed += trim_cache(workspace.cache, dict.fromkeys(chosen, options.keep))
+            owners = cache_owners(workspace.cache, settings.name)
+            freed += trim_cache(workspace.cache, dict.fromkeys(owners, options.keep))
             for store in stores:  # Last, since it may need room.
                 store.sync()
     show(options, {"freed_bytes": freed}, f"Freed {freed / 1e6:,.1f} MB.")
 
 
-def _choose(options: Namespace, settings: Settings, choose: Callable[["VersionStore"], "Version"]) -> None:
-    workspace = _workspace(settings)
+def _choose(options: Namespace, settings: Settings, choose: Callable[[VersionStore], Version]) -> None:
+    workspace = Workspace(settings.workdir)
     store = workspace.one_store(settings.name)
-    with workspace.locked(say):
+    with workspace.locked():
         number = choose(store).number
     result = {"name": store.name, "current_version": number, "current_model": str(store.current_model)}
     show(options, result, f"Version {number} of {store.name} is now current.")
 
 
-def _workspace(settings: Settings) -> "Workspace":
-    from lablda_tasks.workspace import Workspace
-
-    return Workspace(settings.workdir)
-
-
-def _stores(workspace: "Workspace", settings: Settings) -> list["VersionStore"]:
+def _stores(workspace: Workspace, settings: Settings) -> list[VersionStore]:
     return [workspace.one_store(settings.name)] if settings.name else workspace.stores()
 
 
-def _entries(store: "VersionStore") -> list[dict[str, Any]]:
-    from lablda_core.versions.store import MODEL, REPORT
-
+def _entries(store: VersionStore) -> list[dict[str, Any]]:
     current = store.current()
     return [
         version.record
         | {
             "current": version == current,
-            "model": str(version.folder.path / MODEL),
-            "report": str(store.report_folder(version.number) / REPORT),
+            "model": str(version.files.model),
+            "report": str(store.report(version.number).page),
         }
         for version in store.versions()
     ]

@@ -15,12 +15,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from lablda_flows.server.database import HISTORY, forget_old_runs, prepare_database
+from lablda_flows.server.database import prepare_database
 
 HOST = "127.0.0.1"
 USUAL_PORT = 4200
 QUIET_SECONDS = 0.1
 STOP_SECONDS = 10
+HISTORY_SECONDS = 14 * 86400
 
 # One run needs its flow and task runs recorded, and nothing else.
 _FOR_ONE_RUN = {
@@ -35,9 +36,10 @@ _FOR_SCHEDULES = {
     "PREFECT_SERVER_UI_API_URL": "/api",
     "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
     "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "true",
-    "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": str(int(HISTORY.total_seconds())),
     "PREFECT_SERVER_EVENTS_RETENTION_PERIOD": "P2D",
 }
+
+_ready, _orphaned = threading.Event(), threading.Event()
 
 
 def main() -> None:
@@ -47,8 +49,7 @@ def main() -> None:
     parser.add_argument("--port", type=int)
     options = parser.parse_args()
 
-    ready, orphaned = threading.Event(), threading.Event()
-    threading.Thread(target=_watch_parent, args=(ready, orphaned), daemon=True).start()
+    threading.Thread(target=_watch_parent, daemon=True).start()
     listener = _listen(options.port, options.schedules)
     address = f"http://{HOST}:{listener.getsockname()[1]}"
     os.environ.update(_environment(options.home, address, options.schedules))
@@ -59,11 +60,8 @@ def main() -> None:
 
     database = options.home / "prefect.db"
     prepare_database(database, prefect.__version__, _migrate)
-    if not options.schedules:
-        forget_old_runs(database)
     app = create_app(ephemeral=not options.schedules)
-    asyncio.run(_serve(app, listener, address, database, ready, orphaned))
-    os._exit(0)  # Everything is on disk, and unloading Prefect would keep the user waiting.
+    asyncio.run(_serve(app, listener, address, database))
 
 
 def _listen(port: int | None, schedules: bool) -> socket.socket:
@@ -85,6 +83,7 @@ def _environment(home: Path, address: str, schedules: bool) -> dict[str, str]:
         "PREFECT_SERVER_API_AUTH_STRING": (home / "password").read_text().strip(),
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": address,
         "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
+        "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": str(HISTORY_SECONDS),
         "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(home / "ui"),
     }
 
@@ -95,23 +94,16 @@ def _migrate() -> None:
     asyncio.run(provide_database_interface().create_db())
 
 
-def _watch_parent(ready: threading.Event, orphaned: threading.Event) -> None:
+def _watch_parent() -> None:
     while os.read(sys.stdin.fileno(), 1024):
         pass
-    orphaned.set()
-    if ready.is_set():
+    _orphaned.set()
+    if _ready.is_set():
         threading.Event().wait(STOP_SECONDS)
     os._exit(0)
 
 
-async def _serve(
-    app: Any,
-    listener: socket.socket,
-    address: str,
-    database: Path,
-    ready: threading.Event,
-    orphaned: threading.Event,
-) -> None:
+async def _serve(app: Any, listener: socket.socket, address: str, database: Path) -> None:
     import uvicorn
 
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, access_log=False, lifespan="on"))
@@ -122,13 +114,22 @@ async def _serve(
         await asyncio.sleep(0.01)
     gc.freeze()
     gc.enable()
-    ready.set()
+    _ready.set()
     print(address, flush=True)
+    await _forget_old_runs()
 
-    while not (orphaned.is_set() or serving.done()):
+    while not (_orphaned.is_set() or serving.done()):
         await asyncio.sleep(0.02)
     await _until_quiet(database)
-    os._exit(0)
+    os._exit(0)  # Everything is on disk, and unloading Prefect would keep the user waiting.
+
+
+async def _forget_old_runs() -> None:
+    """Prefect's vacuum service does this by itself only on a server that stays up."""
+    from prefect.server.database import provide_database_interface
+    from prefect.server.services.db_vacuum import vacuum_old_flow_runs
+
+    await vacuum_old_flow_runs(db=provide_database_interface())
 
 
 async def _until_quiet(database: Path) -> None:

@@ -1,4 +1,4 @@
-"""The embedded server's SQLite database: ready quickly, never half made, and not growing for ever."""
+"""The embedded server's SQLite database: ready quickly, and never half made."""
 
 import os
 import shutil
@@ -6,12 +6,9 @@ import sqlite3
 import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from lablda_core.files import atomic_path
-
-HISTORY = timedelta(days=14)
 
 
 def prepare_database(database: Path, prefect_version: str, migrate: Callable[[], None]) -> None:
@@ -44,15 +41,6 @@ def prepare_database(database: Path, prefect_version: str, migrate: Callable[[],
             closing(sqlite3.connect(database)) as connection,
         ):
             connection.execute("VACUUM INTO ?", [str(unfinished)])
-
-
-def forget_old_runs(database: Path) -> None:
-    """What Prefect's vacuum service does on a server that stays up, for one that does not."""
-    cutoff = f"{datetime.now(UTC) - HISTORY:%Y-%m-%d %H:%M:%S}"
-    with closing(sqlite3.connect(database)) as connection, connection:
-        connection.execute("PRAGMA foreign_keys = ON")  # Task runs and states go with their flow run.
-        for table in ("flow_run", "log", "artifact", "artifact_collection"):
-            connection.execute(f"DELETE FROM {table} WHERE updated < ?", [cutoff])
 
 
 def _user_cache() -> Path:

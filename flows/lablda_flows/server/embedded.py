@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from lablda_core.errors import LabldaError
 from lablda_core.files import atomic_path
-from lablda_tasks.display import say
+from lablda_flows.cli.display import say
 
 START_SECONDS = 600
 

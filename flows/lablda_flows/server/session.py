@@ -10,9 +10,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from lablda_core.addresses import public_name
 from lablda_core.errors import LabldaError
 from lablda_flows.server.embedded import EmbeddedServer
-from lablda_tasks.sources import public_source
 
 DRAIN_SECONDS = 30
 _LOG_LEVELS = ("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "PREFECT_INTERNAL_LOGGING_LEVEL")
@@ -88,7 +88,7 @@ def _server_faults() -> Iterator[None]:
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         cause = error.response.reason_phrase if isinstance(error, httpx.HTTPStatusError) else error
         raise LabldaError(
-            f"Cannot use the Prefect server at {public_source(get_current_settings().api.url)} ({cause}): "
+            f"Cannot use the Prefect server at {public_name(str(get_current_settings().api.url))} ({cause}): "
             "check that it is up, and its password and disk. Without PREFECT_API_URL, lablda starts its own."
         ) from None
 

@@ -95,7 +95,7 @@ function matrix(data, width, describeCell, titles = {}) {
   return { traces: [heatmap], layout, leastHeight: layout.height };
 }
 
-figures.together = (data, width) =>
+figures.cooccurrence = (data, width) =>
   matrix(data, width, (row, column, number) => `${row}<br>with ${column}<br>${plural(number, "document")}`);
 
 figures.confusion = (data, width) =>

@@ -5,7 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from lablda_core.corpus import download, public_name, read_corpus
+from lablda_core.addresses import public_name
+from lablda_core.corpus import download, read_corpus
 from lablda_core.errors import InputError, TransientError
 
 

@@ -3,14 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lablda_core.corpus import assign_split, limits, text_fingerprints
+from lablda_core.corpus import assign_split, limits
+from lablda_core.corpus.split import text_fingerprints
 from lablda_core.errors import InputError
 from lablda_core.settings import SplitSettings
 
 TEXTS = [f"text {number}" for number in range(2000)]
 
 
-def sides(texts, labels=None, split=None, **settings):
+def splits(texts, labels=None, split=None, **settings):
     documents = pl.DataFrame(
         {
             "labels": pl.Series(labels or [["a", "b"]] * len(texts), dtype=pl.List(pl.String)),
@@ -29,36 +30,36 @@ def test_fingerprints_never_change_and_ignore_spacing():
 
 @pytest.mark.parametrize("fraction", [0, 0.2, 0.5])
 def test_the_share_held_out(fraction):
-    assert sides(TEXTS, test_fraction=fraction).count("test") / len(TEXTS) == pytest.approx(
+    assert splits(TEXTS, test_fraction=fraction).count("test") / len(TEXTS) == pytest.approx(
         fraction, abs=0.03
     )
 
 
 @given(st.lists(st.sampled_from(TEXTS[:50])))
 def test_a_text_keeps_its_side_as_the_corpus_grows(added):
-    before = dict(zip(TEXTS[:50], sides(TEXTS[:50]), strict=True))
+    before = dict(zip(TEXTS[:50], splits(TEXTS[:50]), strict=True))
     grown = added + TEXTS[20:100]
-    assert all(before.get(text, side) == side for text, side in zip(grown, sides(grown), strict=True))
+    assert all(before.get(text, split) == split for text, split in zip(grown, splits(grown), strict=True))
 
 
 def test_a_given_split_is_honoured_and_other_rows_train():
     split = ["test", "train", "train", None] + [None] * 50
-    assert sides(["x", "x", "y", "z", *TEXTS[:50]], split=split) == ["test"] + ["train"] * 53
+    assert splits(["x", "x", "y", "z", *TEXTS[:50]], split=split) == ["test"] + ["train"] * 53
 
 
 def test_a_row_without_a_side_follows_its_twin():
-    assert sides(["x", "y", "x"], split=["test", "train", None]) == ["test", "train", "test"]
-    assert set(sides(TEXTS[:50] * 2, split=["train"] * 50 + [None] * 50)) == {"train"}
+    assert splits(["x", "y", "x"], split=["test", "train", None]) == ["test", "train", "test"]
+    assert set(splits(TEXTS[:50] * 2, split=["train"] * 50 + [None] * 50)) == {"train"}
 
 
 def test_every_row_is_accounted_for():
     labels = [["a"], ["b"], [], ["a"]]
-    assert sides(["x", "y", "z", ""], labels, test_fraction=0) == ["train", "train", "unlabelled", "dropped"]
+    assert splits(["x", "y", "z", ""], labels, test_fraction=0) == ["train", "train", "unlabelled", "dropped"]
 
 
 @given(st.lists(st.sampled_from(TEXTS), min_size=2, max_size=2))
 def test_a_tiny_corpus_still_trains(texts):
-    assert sides(texts, [["a"], ["b"]], test_fraction=0.9) == ["train", "train"]
+    assert splits(texts, [["a"], ["b"]], test_fraction=0.9) == ["train", "train"]
 
 
 @pytest.mark.parametrize(
@@ -75,4 +76,4 @@ def test_a_tiny_corpus_still_trains(texts):
 def test_corpora_that_cannot_train(texts, labels, split, cause, monkeypatch):
     monkeypatch.setattr(limits, "MAX_LABELS", 3)
     with pytest.raises(InputError, match=cause):
-        sides(texts, labels, split)
+        splits(texts, labels, split)

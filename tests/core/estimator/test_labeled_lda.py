@@ -34,9 +34,9 @@ def test_a_tiny_corpus_runs():
     assert "rocket" in model._repr_html_()
 
 
-def test_a_document_with_no_known_words_gets_no_labels():
+def test_a_document_with_no_known_words_gets_no_labels_unless_it_must_have_one():
     new = ["zzz", "", None, "rocket"]
-    assert LabeledLDA().fit(TEXTS, LABELS).predict(new).tolist() == [None, None, None, "space"]
+    assert LabeledLDA().fit(TEXTS, LABELS).predict(new).tolist() == [*["football"] * 3, "space"]
     model = LabeledLDA().fit(TEXTS, [[label] for label in LABELS])
     assert model.predict(new) == [[], [], [], ["space"]]
     assert not model.decision_function(new)[:3].any()
@@ -89,7 +89,7 @@ def test_scores_depend_neither_on_threads_nor_on_the_batch(documents, options):
 def test_unlabelled_documents_train_only_on_request():
     texts, labels = [*TEXTS, "rocket orbit comet"], [*LABELS, None]
     assert "comet" not in LabeledLDA().fit(texts, labels).vocabulary_
-    assert LabeledLDA(train_unlabelled=True).fit(texts, labels).predict(["comet"])[0] is not None
+    assert LabeledLDA(train_unlabelled=True).fit(texts, labels).transform(["comet"]).any()
 
 
 def test_it_works_with_scikit_learns_tools(documents):
@@ -113,7 +113,7 @@ def test_it_works_with_scikit_learns_tools(documents):
         ({}, TEXTS, ["a"] * 4, "at least two"),
         ({}, TEXTS, ["a", 1, "a", 1], "all strings or all numbers"),
         ({}, [*TEXTS[:3], ["goal"]], LABELS, "all strings, all lists"),
-        ({}, [[1, 2]] * 4, LABELS, "all strings, all lists"),
+        ({}, [[1, 2], [3]] * 2, LABELS, "matrix of word counts"),
         ({}, sparse.csr_array(np.full((4, 3), 0.5)), LABELS, "whole word counts"),
         ({}, [""] * 4, LABELS, "No words are left"),
         ({"min_df": 2}, sparse.eye_array(4), LABELS, "need texts or tokens"),

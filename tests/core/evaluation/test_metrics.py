@@ -7,7 +7,7 @@ from lablda_core import LabeledLDA, generate_corpus
 from lablda_core.evaluation.metrics import frequency_bands, label_metrics, overall_metrics
 from lablda_core.evaluation.ranking import true_ranks
 from lablda_core.evaluation.topic_quality import coherences, completion_perplexity
-from lablda_core.evaluation.verdicts import judge, verdict_table
+from lablda_core.evaluation.verdicts import Truth, judge, verdict_table
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -17,7 +17,10 @@ def test_metrics_equal_scikit_learns(seed):
     truth[np.arange(300), random.integers(0, 12, 300)] = True
     scores = random.random(truth.shape) + 0.4 * truth
     chosen = scores > 0.9
-    verdicts = verdict_table([judge(truth[rows], scores[rows], chosen[rows]) for rows in np.s_[:100, 100:]])
+    whole = Truth(sparse.csr_array(truth), truth.sum(axis=1))
+    verdicts = verdict_table(
+        [judge(whole.take(rows), scores[rows], chosen[rows]) for rows in np.s_[:100, 100:]]
+    )
     found = overall_metrics(verdicts, label_metrics(sparse.csr_array(truth), verdicts))
     in_order = np.take_along_axis(truth, np.argsort(-scores), axis=1)
     assert found == pytest.approx(
@@ -57,7 +60,7 @@ def test_perplexity_lies_between_the_topics_own_and_the_corpus_wide_one():
     corpus = generate_corpus(600, 8, 500, labels_per_document=1.2, eta=0.05)
     model = LabeledLDA(term_weight="one", validation_fraction=0).fit(*corpus.documents["text", "labels"])
     tagger = model.tagger_
-    found = completion_perplexity(tagger.topics, tagger.settings, tagger.encode(corpus.draw(200, 1)["text"]))
+    found = completion_perplexity(tagger.topics, tagger.settings, tagger.encode(corpus.draw(200, 1)).counts)
     phi = corpus.word_distributions + 1e-300
     assert (
         np.exp(-(phi * np.log(phi)).sum(axis=1).max()) * 0.8

@@ -32,12 +32,12 @@ def task(planted):
 
 def train(task, runtime):
     corpus, examples, _ = task
-    return train_topics(examples.bags, examples.labelled, corpus.topic_labels, SETTINGS, runtime)
+    return train_topics(examples.counts, examples.targets, corpus.topic_labels, SETTINGS, runtime)
 
 
 def lrap(topics, held):
-    shares = Inference(topics, SETTINGS).shares(held.bags, topics.weights.apply(held.bags))
-    return average_precisions(*true_ranks(held.labelled.toarray(), shares @ topics.label_topics)).mean()
+    shares = Inference(topics, SETTINGS).shares(held.counts, topics.weights.apply(held.counts))
+    return average_precisions(*true_ranks(held.targets.toarray(), shares @ topics.label_topics)).mean()
 
 
 def test_workers_train_as_well_as_one_machine(client, task):

@@ -13,15 +13,15 @@ from lablda_core.model.sweeps import count_state, sweep_locally
 from lablda_core.model.weights import TermWeights
 
 
-def lay_out(bags, labelled, topic_labels, weight="one", n_groups=None):
+def lay_out(bags, targets, topic_labels, weight="one", n_groups=None):
     bags = sparse.csr_array(bags, dtype=np.float32)
-    labelled = sparse.csr_array(labelled, dtype=bool)
-    return Layout.build(bags, labelled, np.array(topic_labels), TermWeights.fit(bags, weight), n_groups)
+    targets = sparse.csr_array(targets, dtype=bool)
+    return Layout.build(bags, targets, np.array(topic_labels), TermWeights.fit(bags, weight), n_groups)
 
 
 def words_of_tokens(layout):
     by_row = {row: word for word, row in enumerate(layout.table.rows)}
-    return np.array([by_row[row] for row in layout.corpus.rows])
+    return np.array([by_row[row] for row in layout.grid.rows])
 
 
 def documents_of_tokens(corpus):
@@ -50,13 +50,13 @@ def log_joint(words, documents, topics, allowed, alpha, eta):
 
 TINY_PLDA = {
     "bags": [[2, 0, 0], [0, 1, 1], [0, 0, 1]],
-    "labelled": [[1, 0, 1], [1, 0, 0], [0, 1, 0]],
+    "targets": [[1, 0, 1], [1, 0, 0], [0, 1, 0]],
     "topic_labels": [0, 0, 1, 2, -1],
     "allowed": [[0, 1, 3, 4], [0, 1, 4], [2, 4]],
 }
 WIDER_THAN_A_VECTOR = {
     "bags": [[1, 1, 0], [0, 0, 0], [0, 0, 0]],
-    "labelled": [[1, 0, 1], [0, 1, 0], [0, 1, 0]],
+    "targets": [[1, 0, 1], [0, 1, 0], [0, 1, 0]],
     "topic_labels": [0] * 9 + [1] + [2] * 9,
     "allowed": [[*range(9), *range(10, 19)], [9], [9]],
 }
@@ -64,8 +64,8 @@ WIDER_THAN_A_VECTOR = {
 
 @pytest.mark.parametrize("case", [TINY_PLDA, WIDER_THAN_A_VECTOR])
 def test_frequencies_match_the_exact_posterior(case):
-    layout = lay_out(case["bags"], case["labelled"], case["topic_labels"])
-    corpus, allowed = layout.corpus, case["allowed"]
+    layout = lay_out(case["bags"], case["targets"], case["topic_labels"])
+    corpus, allowed = layout.grid, case["allowed"]
     alpha, eta = np.resize([0.3, 0.8, 0.5, 1.2, 0.2], len(case["topic_labels"])), np.array([0.2, 0.6, 0.35])
     documents = documents_of_tokens(corpus)
     states = list(product(*(allowed[document] for document in documents)))
@@ -91,8 +91,8 @@ def test_frequencies_match_the_exact_posterior(case):
 
 
 def test_log_likelihood_is_the_textbook_joint():
-    layout = lay_out(TINY_PLDA["bags"], TINY_PLDA["labelled"], TINY_PLDA["topic_labels"])
-    corpus, alpha, eta = layout.corpus, np.linspace(0.1, 1, 5), np.array([0.2, 0.6, 0.35])
+    layout = lay_out(TINY_PLDA["bags"], TINY_PLDA["targets"], TINY_PLDA["topic_labels"])
+    corpus, alpha, eta = layout.grid, np.linspace(0.1, 1, 5), np.array([0.2, 0.6, 0.35])
     for seed in range(5):
         state = count_state(layout, random_slots(corpus, seed))
         topics = topics_of_tokens(corpus, state.slots)
@@ -105,8 +105,8 @@ def test_log_likelihood_is_the_textbook_joint():
 def test_allowed_topics_need_not_be_contiguous():
     layout = lay_out([[300, 300], [1, 0]], [[1, 0, 1], [0, 1, 0]], np.repeat([0, 1, 2], 3))
     state = count_state(layout, np.zeros(601, np.uint16))
-    sweep_locally(layout.corpus, state, layout.priors(np.full(9, 500.0), np.full(2, 500.0)), 0, range(3))
-    assert set(topics_of_tokens(layout.corpus, state.slots)[:600]) == {0, 1, 2, 6, 7, 8}
+    sweep_locally(layout.grid, state, layout.priors(np.full(9, 500.0), np.full(2, 500.0)), 0, range(3))
+    assert set(topics_of_tokens(layout.grid, state.slots)[:600]) == {0, 1, 2, 6, 7, 8}
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -114,18 +114,18 @@ def test_tokens_stay_in_allowed_topics_and_counts_are_conserved(seed):
     random = np.random.default_rng(seed)
     n_documents, n_words, n_labels = random.integers(2, 40, 3)
     bags = random.poisson(0.7, (n_documents, n_words))
-    labelled = random.random((n_documents, n_labels)) < 0.15  # some rows are unlabelled
+    targets = random.random((n_documents, n_labels)) < 0.15  # some rows are unlabelled
     topic_labels = np.repeat([*range(n_labels), -1], [*random.integers(1, 5, n_labels), seed % 3])
     weight = ["one", "idf", "pmi", "tfidf"][seed % 4]
-    layout = lay_out(bags, labelled, topic_labels, weight, n_groups=[1, 2, 4][seed % 3])
-    corpus = layout.corpus
+    layout = lay_out(bags, targets, topic_labels, weight, n_groups=[1, 2, 4][seed % 3])
+    corpus = layout.grid
     state = count_state(layout, random_slots(corpus, seed))
     priors = layout.priors(np.full(len(topic_labels), 0.1), np.full(n_words, 0.01))
     sweep_locally(corpus, state, priors, seed, range(5))
 
     documents, topics = documents_of_tokens(corpus), topics_of_tokens(corpus, state.slots)
     owners = topic_labels[topics]
-    assert (labelled[documents, owners] | (owners == -1) | ~labelled.any(axis=1)[documents]).all()
+    assert (targets[documents, owners] | (owners == -1) | ~targets.any(axis=1)[documents]).all()
     for kept, recounted in zip(state, count_state(layout, state.slots), strict=True):
         np.testing.assert_array_equal(kept, recounted)
     dense = np.zeros((n_words, len(topic_labels)))
@@ -144,9 +144,9 @@ def test_the_grid_reaches_the_serial_likelihood(planted):
     alpha, eta = np.full(14, 0.3), np.full(500, 0.05)
 
     def reached(n_groups, seed):
-        layout = lay_out(examples.bags, examples.labelled, corpus.topic_labels, n_groups=n_groups)
-        state = count_state(layout, random_slots(layout.corpus, seed))
-        sweep_locally(layout.corpus, state, layout.priors(alpha, eta), seed, range(100))
+        layout = lay_out(examples.counts, examples.targets, corpus.topic_labels, n_groups=n_groups)
+        state = count_state(layout, random_slots(layout.grid, seed))
+        sweep_locally(layout.grid, state, layout.priors(alpha, eta), seed, range(100))
         return log_likelihood(layout, state, alpha, eta)
 
     serial, grid = (np.array([reached(n_groups, seed) for seed in range(6)]) for n_groups in (1, 4))

@@ -16,7 +16,9 @@ PLDA = {"topics_per_label": 2, "background_topics": 1}
 
 def train(corpus, examples, runtime=None, **settings):
     settings = ModelSettings(**{"term_weight": "one", "alpha": 0.3, "eta": 0.02} | settings)
-    return train_topics(examples.bags, examples.labelled, corpus.topic_labels, settings, runtime or Runtime())
+    return train_topics(
+        examples.counts, examples.targets, corpus.topic_labels, settings, runtime or Runtime()
+    )
 
 
 def test_single_label_training_is_multinomial_naive_bayes():
@@ -102,7 +104,7 @@ def test_term_weights_follow_their_formulas():
 @pytest.mark.parametrize("n_labels", [5, 70])
 def test_fixed_point_inference_equals_its_dense_twin(planted, n_labels):
     corpus, examples = planted(300, n_labels, 600, document_length=40)
-    topics, bags = train(corpus, examples, n_sweeps=10), examples.bags[:20]
+    topics, bags = train(corpus, examples, n_sweeps=10), examples.counts[:20]
     inference = Inference(topics, ModelSettings())
     phi, prior = topics.word_distributions(), inference.prior[:n_labels]
     for counts, shares in zip(bags.toarray(), inference.shares(bags, bags), strict=True):
@@ -116,14 +118,14 @@ def test_fixed_point_inference_equals_its_dense_twin(planted, n_labels):
 def test_gibbs_inference_finds_a_documents_labels(planted):
     corpus, examples = planted(400, 20, 1500, alpha=5.0)
     inference = Inference(train(corpus, examples), ModelSettings(inference="gibbs"))
-    shares = inference.shares(examples.bags, examples.bags)
+    shares = inference.shares(examples.counts, examples.counts)
     np.testing.assert_allclose(shares.sum(axis=1), 1, rtol=1e-4)
-    assert (shares * examples.labelled.toarray()).sum(axis=1).mean() > 0.95
+    assert (shares * examples.targets.toarray()).sum(axis=1).mean() > 0.95
 
 
 def test_a_job_that_cannot_fit_is_refused_with_its_estimate(planted, monkeypatch):
     corpus, examples = planted(200, 4, 200)
-    memory.check_memory(examples.bags, examples.labelled, corpus.topic_labels)
+    memory.check_memory(examples.counts, examples.targets, corpus.topic_labels)
     monkeypatch.setattr(memory, "memory_limit", lambda: 100_000)
     with pytest.raises(InputError, match=r"would need about .* GB.*--max-words"):
-        memory.check_memory(examples.bags, examples.labelled, corpus.topic_labels)
+        memory.check_memory(examples.counts, examples.targets, corpus.topic_labels)

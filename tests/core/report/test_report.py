@@ -62,13 +62,17 @@ def test_findings_name_each_fault(faulty, tmp_path):
         "baking",
     )
     assert pl.read_parquet(tmp_path / "set_aside.parquet")["id"].to_list() == ["blank"]
-    assert (tmp_path / "metrics.json").read_text() == (faulty.evaluated / "metrics.json").read_text()
+    assert (tmp_path / "metrics.json").read_text() == faulty.candidate.evaluation.metrics.read_text()
     assert not list(tmp_path.glob("*.csv"))
 
 
 def test_quotes_come_from_the_right_row_of_the_right_file(faulty, tmp_path):
     report = faulty.report(tmp_path)
-    texts = dict(pl.read_parquet(faulty.prepared.shards).select("id", "text").iter_rows())
+    texts = dict(
+        pl.read_parquet([path for path, _ in faulty.candidate.corpus.shards.files])
+        .select("id", "text")
+        .iter_rows()
+    )
     assert f"{texts['mislabelled']} mislabelled · train" in visible(report)
     [cars] = [label for label in data_of(report)["labels"] if label["name"] == "cars"]
     assert len(cars["typical"]) == 3

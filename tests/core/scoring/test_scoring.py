@@ -7,7 +7,10 @@ from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
 
 from lablda_core import LabeledLDA, generate_corpus
-from lablda_core.scoring.linear import LinearSVM, NaiveBayes
+from lablda_core.evaluation.baseline import NaiveBayes
+from lablda_core.scoring.batch import Batch
+from lablda_core.scoring.examples import Examples
+from lablda_core.scoring.linear import LinearSVM
 from lablda_core.scoring.predictions import pick
 
 
@@ -25,17 +28,19 @@ def hard():
 
 
 def test_the_svm_agrees_with_liblinear(counted):
-    bags, labels, labelled = counted
-    ours = LinearSVM.fit(bags, labelled, seed=0, threads=2)
+    bags, labels, targets = counted
+    ours = LinearSVM.fit(Examples(Batch(bags), targets), seed=0, threads=2)
     features = ours.tfidf.apply(bags).sorted_indices()
     np.testing.assert_allclose(
-        ours.margins(bags), LinearSVC(C=0.5).fit(features, labels).decision_function(features), atol=0.05
+        ours.features(Batch(bags), None, main_only=True)["margin"],
+        LinearSVC(C=0.5).fit(features, labels).decision_function(features),
+        atol=0.05,
     )
 
 
 def test_the_baseline_is_multinomial_naive_bayes(counted):
-    bags, labels, labelled = counted
-    ours = NaiveBayes((bags.T @ labelled).tocsr(), np.bincount(labels)).log_odds(bags)
+    bags, labels, targets = counted
+    ours = NaiveBayes((bags.T @ targets).tocsr(), np.bincount(labels)).log_odds(bags)
     theirs = MultinomialNB(alpha=0.1).fit(bags, labels).predict_log_proba(bags)
     np.testing.assert_allclose(ours, theirs - theirs.max(axis=1, keepdims=True), atol=0.01)
 
@@ -64,7 +69,7 @@ def test_a_given_setting_is_never_overridden(hard):
     )
 
 
-def test_a_label_without_words_of_its_own_is_found_by_its_company():
+def test_a_label_without_words_of_its_own_is_found_by_cooccurrence():
     corpus = generate_corpus(1500, 12, 600, labels_per_document=1, document_length=30, eta=0.1)
     texts, labels = corpus.documents["text"], corpus.documents["labels"].to_list()
     labels = [own + ["parent"] * bool({"label03", "label07"} & set(own)) for own in labels]

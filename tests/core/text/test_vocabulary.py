@@ -6,11 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lablda_core.archive import read_archive
-from lablda_core.corpus import locate
 from lablda_core.errors import InputError
-from lablda_core.settings import SourceSettings, SplitSettings, TokenSettings, VocabularySettings
-from lablda_core.stages import prepare
+from lablda_core.settings import TokenSettings, VocabularySettings
 from lablda_core.text.phrases import join_phrases
 from lablda_core.text.tokeniser import tokenise
 from lablda_core.text.tokens import offsets_of
@@ -69,20 +66,12 @@ def test_shards_and_their_order_do_not_matter(first, second):
     assert words(second, first) == words(first + second)
 
 
-def test_the_stage_learns_from_training_documents_alone(tmp_path):
-    def made(stage, *arguments):
-        (out := tmp_path / stage.__name__).mkdir()
-        stage(*arguments, out)
-        return out
-
-    rows = ["apple,a,train", "pear,b,train", "plum,,", *["apple pear secret,a,test"] * 9]
-    (tmp_path / "a.csv").write_text("\n".join(["text,labels,split", *rows]) + "\n")
-    (part,) = locate(str(tmp_path / "a.csv"), SourceSettings(), tmp_path)
-    (shard,) = made(prepare.ingest, part, part.fingerprint(), SourceSettings()).iterdir()
-    split = made(prepare.split, [shard], SplitSettings())
-    tokens = made(prepare.tokenise, shard, TokenSettings())
-    out = made(prepare.vocabulary, split, [tokens], TokenSettings(), VocabularySettings(phrases=True))
-    assert Vocabulary.from_members(read_archive(out / "vocabulary.zip")).words.to_list() == ["apple", "pear"]
+def test_the_stage_learns_from_training_documents_alone(run_stages):
+    rows = [("apple", "a", "train"), ("pear", "b", "train"), ("plum", None, None)]
+    frame = pl.DataFrame(
+        rows + [("apple pear secret", "a", "test")] * 9, ["text", "labels", "split"], orient="row"
+    )
+    assert run_stages(frame, phrases=True).tagger.vocabulary.words.to_list() == ["apple", "pear"]
 
 
 def test_a_phrase_replaces_its_words(learn, read_as):

@@ -1,0 +1,64 @@
+"""Which stage feeds which. The flows, the command line and the tests all run these functions."""
+
+from typing import Any
+
+from lablda_core.pipeline.candidate import Candidate
+from lablda_core.pipeline.corpus import Corpus
+from lablda_core.pipeline.runner import Runner
+from lablda_core.pipeline.stages.evaluate import evaluate
+from lablda_core.pipeline.stages.infer import Tags, infer, tag
+from lablda_core.pipeline.stages.ingest import Shards, ingest, locate
+from lablda_core.pipeline.stages.labels import Plan, labels
+from lablda_core.pipeline.stages.release import compare, publish, report
+from lablda_core.pipeline.stages.split import split
+from lablda_core.pipeline.stages.tokenise import tokenise
+from lablda_core.pipeline.stages.train import start_for, train
+from lablda_core.pipeline.stages.tune import candidates, trials
+from lablda_core.pipeline.stages.vocabulary import vocabulary
+from lablda_core.workspace.promotion import basis_for
+from lablda_core.workspace.versions import Version
+
+
+def read(run: Runner, labelled: bool = True) -> Shards:
+    with run(locate) as source:
+        shards = run(ingest, source, labelled)
+        run.inputs = [{"name": part.name, "fingerprint": mark} for part, mark in source.fingerprints.items()]
+    return shards
+
+
+def prepare(run: Runner) -> tuple[Corpus, Plan]:
+    shards = read(run)
+    splits = run(split, shards)
+    tokens = run(tokenise, shards)
+    counts = run(vocabulary, splits, tokens)
+    plan = run(labels, splits, counts)
+    return Corpus(shards, splits, counts), plan
+
+
+def make_candidate(run: Runner) -> Candidate:
+    corpus, plan = prepare(run)
+    model = run(train, corpus, plan, start_for(run, corpus, plan))
+    predictions = run(infer, corpus, model)
+    evaluation = run(evaluate, corpus, model, predictions)
+    return Candidate(corpus, plan, model, predictions, evaluation)
+
+
+def release(run: Runner, candidate: Candidate) -> Version:
+    """Make the candidate a version, unless it is the latest one already."""
+    decision = run(compare, candidate, basis_for(run.store, candidate.digest))
+    run(report, candidate, decision)
+    run(publish, candidate, decision)
+    run.store.sync()
+    run.store.trim(run.settings.keep_versions)
+    return run.store.versions()[-1]
+
+
+def tag_source(run: Runner, version: Version) -> Tags:
+    return run(tag, read(run, labelled=False), version.files)
+
+
+def tune(run: Runner) -> list[dict[str, Any]]:
+    """Each trial's settings and validation LRAP, the best first."""
+    searched = candidates(run.settings)
+    corpus, plan = prepare(run)
+    return run(trials, corpus, plan, searched).best_first()

@@ -1,0 +1,69 @@
+"""What every scorer provides, and what it may know about the labels."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Protocol, Self
+
+import numpy as np
+from scipy import sparse
+
+from lablda_core.archive import Members
+from lablda_core.model.word_rows import WordRows, word_rows
+from lablda_core.scoring.batch import Batch
+from lablda_core.scoring.examples import Examples
+
+# By name, each documents x labels or broadcast to that.
+Features = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class LabelStatistics:
+    cooccurrence: sparse.csr_array  # labels x labels: the training documents that have both
+
+    @classmethod
+    def of(cls, examples: Examples) -> Self:
+        targets = examples.targets.astype(np.float32)
+        return cls((targets.T @ targets).tocsr())
+
+    @cached_property
+    def documents(self) -> np.ndarray:
+        return self.cooccurrence.diagonal().astype(np.int64)
+
+    @cached_property
+    def frequency(self) -> np.ndarray:
+        smoothed = self.documents + 0.5
+        return (smoothed / smoothed.sum()).astype(np.float32)
+
+    @cached_property
+    def rarity(self) -> np.ndarray:
+        return -np.log(self.frequency)
+
+    @cached_property
+    def conditional(self) -> WordRows:
+        """Labels x labels: how often a document with the first also has the second."""
+        others = self.cooccurrence - sparse.diags_array(self.cooccurrence.diagonal())
+        return word_rows((sparse.diags_array(1 / (self.documents + 1)) @ others).tocsr())
+
+
+class Scorer(Protocol):
+    """A model that gives features for and against each label. Calibration turns them into scores."""
+
+    # The features that rank the labels by themselves, the main one first.
+    rankings: ClassVar[tuple[str, ...]]
+    # The main feature's weight when there is no validation data: for the scorer alone, and in the blend.
+    default_weights: ClassVar[tuple[float, float]]
+
+    def features(self, batch: Batch, labels: LabelStatistics, main_only: bool) -> Features:
+        """No feature names a label, so weights learned on a few documents serve rare and new labels too."""
+
+    def to_members(self) -> Members: ...
+
+
+class BlendedScorer(Scorer, Protocol):
+    """A scorer that the blend adds to the topic model."""
+
+    @classmethod
+    def fit(cls, examples: Examples, seed: int, threads: int | None) -> Self: ...
+
+    @classmethod
+    def from_members(cls, members: Members) -> Self: ...

@@ -1,0 +1,178 @@
+"""The versions of one named model.
+
+A version exists from the moment its folder is renamed into place, and its record says whether it became
+current. So one rename commits a run, and the stable paths are only copies that `sync` can always repair.
+"""
+
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lablda_core.errors import InputError
+from lablda_core.files import atomic_path, read_json, write_json
+from lablda_core.workspace.artifacts import Artifact, discard, file_digest, read_artifact, sweep_partials
+from lablda_core.workspace.outputs import File, Output
+
+if TYPE_CHECKING:
+    from lablda_core.tagger import Tagger
+
+
+class Model(Output):
+    model = File("model.lablda")
+    trained = File("trained.parquet")  # the fingerprints of the documents that it was trained and tuned on
+    training = File("training.json")
+
+    @property
+    def model_files(self) -> tuple[Path, ...]:
+        return self.model, self.trained, self.training
+
+    def copy_model(self, target: "Model") -> None:
+        for path in self.model_files:
+            shutil.copyfile(path, target.path / path.name)
+
+    def load(self) -> "Tagger":
+        from lablda_core.tagger import Tagger
+
+        return Tagger.load(self.model)
+
+
+class VersionFiles(Model):
+    predictions = File("predictions.parquet")
+    label_map = File("label_map.parquet")
+    record = File("record.json")
+
+
+class Report(Output):
+    page = File("report.html")
+    metrics = File("metrics.json")
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    artifact: Artifact
+    record: dict[str, Any]
+
+    @property
+    def files(self) -> VersionFiles:
+        return VersionFiles().describe(self.artifact.path, [self.artifact])
+
+    def has_model(self) -> bool:
+        return all(self.artifact.holds(path.name) for path in self.files.model_files)
+
+
+class VersionStore:
+    """Whoever changes a store holds the workspace's lock. Reading needs none."""
+
+    def __init__(self, models: Path, reports: Path) -> None:
+        self.name = models.name
+        self.models = models
+        self.reports = reports
+        self.current_model = models / "current.lablda"
+        self.current_report = reports / "current.html"
+        self._choice = models / "chosen.json"
+
+    def create(self) -> None:
+        """Call before writing a report: the readers skip reports/NAME only if data/models/NAME exists."""
+        self.models.mkdir(parents=True, exist_ok=True)
+
+    def versions(self) -> list[Version]:
+        """Oldest first."""
+        found = (self._read(number) for number in self._numbers(self.models))
+        return [version for version in found if version]
+
+    def latest(self) -> Version | None:
+        return next(reversed(self.versions()), None)
+
+    def current(self) -> Version | None:
+        """The newest promoted version, unless the user has chosen another since it was made."""
+        versions = self.versions()
+        try:
+            choice = read_json(self._choice)
+            chosen, latest_then = int(choice["version"]), int(choice["latest"])
+        except (OSError, ValueError, KeyError, TypeError):
+            chosen, latest_then = 0, 0
+        promoted = [version for version in versions if version.record["promoted"]]
+        since = [version for version in promoted if version.number > latest_then]
+        picked = [version for version in versions if version.number == chosen]
+        return next(reversed(since or picked or promoted or versions), None)
+
+    def next_number(self) -> int:
+        return max(self._numbers(self.models), default=0) + 1
+
+    def folder(self, number: int) -> Path:
+        return self.models / _folder_name(number)
+
+    def report(self, number: int) -> Report:
+        return Report.at(self.reports / _folder_name(number))
+
+    def promote(self, number: int | None = None) -> Version:
+        """Make a version current; by default, the latest."""
+        versions = {version.number: version for version in self.versions()}
+        if not versions:
+            raise InputError(f"The model {self.name!r} has no versions yet: `lablda run` makes one.")
+        version = versions.get(max(versions) if number is None else number)
+        if version is None:
+            raise InputError(f"{self.name!r} has no version {number}: see `lablda history`.")
+        if not version.has_model():
+            raise InputError(f"Version {version.number} of {self.name!r} is damaged: choose another.")
+        write_json(self._choice, {"version": version.number, "latest": max(versions)})
+        self.sync()
+        return version
+
+    def roll_back(self) -> Version:
+        """Return to the last version before the current one, passing over those that were held back."""
+        current = self.current()
+        for version in reversed(self.versions()):
+            if current and version.number < current.number and version.record["promoted"]:
+                return self.promote(version.number)
+        raise InputError(f"{self.name!r} has no earlier version to go back to: see `lablda history`.")
+
+    def sync(self) -> None:
+        """Make the stable paths show the current version."""
+        if current := self.current():
+            _mirror(current.files.model, self.current_model)
+            _mirror(self.report(current.number).page, self.current_report)
+
+    def trim(self, keep: int) -> int:
+        """Remove all but the newest `keep` versions and the current one. Returns the bytes freed.
+
+        The latest always stays: without it, the next run would make it again and undo a rollback.
+        """
+        # Counted by folder, so that a recent model outlives damage to its record.
+        kept = set(self._numbers(self.models)[-max(keep, 1) :])
+        kept |= {version.number for version in (self.current(), self.latest()) if version}
+        freed = 0
+        for parent in (self.models, self.reports):
+            sweep_partials(parent)
+            old = set(self._numbers(parent)) - kept
+            freed += sum(discard(parent / _folder_name(number)) for number in old)
+        return freed
+
+    def _numbers(self, parent: Path) -> list[int]:
+        names = (path.name for path in parent.glob("v*"))
+        return sorted(int(name[1:]) for name in names if re.fullmatch(r"v[0-9]{4,}", name))
+
+    def _read(self, number: int) -> Version | None:
+        artifact, record = read_artifact(self.folder(number)), VersionFiles.at(self.folder(number)).record
+        if artifact and artifact.holds(record.name):
+            with suppress(FileNotFoundError):  # Another process may be trimming it.
+                return Version(number, artifact, read_json(record))
+        return None
+
+
+def _folder_name(number: int) -> str:
+    return f"v{number:04d}"
+
+
+def _mirror(file: Path, target: Path) -> None:
+    """Copy an artifact's file, unless it is damaged or `target` is equal to it."""
+    artifact = read_artifact(file.parent)
+    if not artifact or (target.is_file() and file_digest(target) == artifact.files.get(file.name)):
+        return
+    if artifact.holds(file.name):
+        with atomic_path(target) as unfinished:
+            shutil.copyfile(file, unfinished)

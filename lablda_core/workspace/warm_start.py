@@ -1,0 +1,62 @@
+"""When training continues from the current model, and how much of that model it keeps."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from lablda_core.files import read_json
+from lablda_core.tables import read_table
+from lablda_core.workspace.versions import Version, VersionStore
+
+if TYPE_CHECKING:
+    from lablda_core.fitting import Earlier, Fitting
+
+# Shares of the training documents: those that the earlier model trained on, and those that it validated on.
+_ENOUGH_TO_CONTINUE = 0.25
+_ENOUGH_TO_KEEP_CHOICES = 2 / 3
+_ALWAYS_VALIDATED = 25_000  # documents; with fewer, validating is quick, and new ones still improve it
+
+
+@dataclass(frozen=True)
+class Start:
+    """The version that training may continue from."""
+
+    version: Version
+    # The model's name. The version is no part of the key, or each run would continue from the last for ever.
+    digest: str
+
+    def earlier(
+        self, fitting: "Fitting", recipe: dict[str, Any], trained: pl.Series
+    ) -> tuple["Earlier | None", pl.Series]:
+        """The model, if its settings and data are near enough; and the documents behind the choices."""
+        from lablda_core.fitting import Earlier
+
+        files = self.version.files
+        old = read_table(files.trained)
+        is_near = _overlap(old.filter("trained")["fingerprint"], trained) >= _ENOUGH_TO_CONTINUE
+        if not is_near or read_json(files.training)["recipe"] != recipe:
+            return None, trained
+        before, chosen_on = files.load(), old.filter("chosen_on")["fingerprint"]
+        keep_choices = (
+            (before.labels, before.single_label) == (fitting.plan.labels, fitting.examples.single_label)
+            and len(trained) > _ALWAYS_VALIDATED
+            and before.calibrations["topics"].is_fitted
+            and _overlap(chosen_on, trained) >= _ENOUGH_TO_KEEP_CHOICES
+        )
+        return Earlier(before, keep_choices), chosen_on if keep_choices else trained
+
+
+def choose_start(store: VersionStore) -> Start | None:
+    current = store.current()
+    return Start(current, store.name) if current and current.has_model() else None
+
+
+def trained_as(store: VersionStore, key: str) -> Version | None:
+    """The version whose model was trained under this cache key."""
+    twins = (version for version in store.versions() if version.record["train_key"] == key)
+    return next((version for version in twins if version.has_model()), None)
+
+
+def _overlap(old: pl.Series, new: pl.Series) -> float:
+    return float(new.is_in(old.implode()).sum()) / max(len(old), len(new))
