@@ -12,6 +12,7 @@ deployments:
     entrypoint: lablda_flows.training.run_flow
     work_pool:
       name: lablda
+    concurrency_limit: 1  # so that of several missed runs, the first can skip the others
     schedules:
       - cron: "0 6 * * *"
         timezone: UTC
@@ -23,6 +24,7 @@ deployments:
     entrypoint: lablda_flows.tagging.tag_flow
     work_pool:
       name: lablda
+    concurrency_limit: 1
     schedules:
       - interval: 900
     parameters:

@@ -4,6 +4,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,7 +21,10 @@ _SHARED_DIGEST = zlib.crc32(b"".join((Path(__file__).parent / name).read_bytes()
 def kernel(function: Callable[..., T]) -> Callable[..., T]:
     """Compile on first use, once per install, and release the GIL. No fastmath: one seed, one result."""
     function.__qualname__ += f"_{_SHARED_DIGEST:08x}"
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # With nowhere to write, as in a read-only container, each process compiles.
+        compiled.enable_caching()
+    return compiled
 
 
 def inline(function: Callable[..., T]) -> Callable[..., T]:

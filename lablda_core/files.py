@@ -1,12 +1,15 @@
-"""Files that appear whole or not at all."""
+"""Files that appear whole or not at all, and never in place of a user's own."""
 
+import hashlib
 import json
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from lablda_core.errors import InputError
 
 PARTIAL_SUFFIX = ".lablda-partial"
 
@@ -23,6 +26,41 @@ def atomic_path(target: Path) -> Iterator[Path]:
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def own_file(target: Path) -> Iterator[Path]:
+    """As `atomic_path`, for a file among the user's. A hidden receipt beside it says what lablda wrote."""
+    with atomic_path(target) as partial:
+        yield partial
+        check_replaceable(target)
+        # The old digest stays too, in case this process dies before the file is replaced.
+        written = [file_digest(path) for path in (partial, target) if path == partial or is_own(path)]
+        write_json(_receipt(target), written)
+
+
+def check_replaceable(target: Path) -> None:
+    if target.is_file() and target.stat().st_size and not is_own(target):
+        raise InputError(
+            f"{target} holds something that lablda did not write, or it has been edited since. "
+            "Name another file, or remove this one first."
+        )
+
+
+def is_own(path: Path) -> bool:
+    with suppress(OSError, ValueError, TypeError):
+        written = read_json(_receipt(path))
+        return file_digest(path) in written
+    return False
+
+
+def _receipt(path: Path) -> Path:
+    return path.with_name(f".{path.name}.lablda-written")
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 def read_json(path: Path) -> Any:

@@ -1,6 +1,7 @@
 """Read lablda's own tables, and write tables in the format that a file's name asks for."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -10,6 +11,8 @@ import polars as pl
 
 from lablda_core.errors import InputError
 from lablda_core.files import atomic_path
+
+Placing = Callable[[Path], AbstractContextManager[Path]]
 
 # A spreadsheet runs a cell as a formula if it starts with one of these, even after white space.
 _FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
@@ -34,10 +37,10 @@ def check_table_path(path: Path) -> None:
         raise InputError(f"{path} is a folder: name a file to write.")
 
 
-def write_table(frames: Iterable[pl.DataFrame], path: Path) -> None:
+def write_table(frames: Iterable[pl.DataFrame], path: Path, place: Placing = atomic_path) -> None:
     """Stream frames of one schema to a .parquet, .csv, .tsv or .jsonl file, whole or not at all."""
     check_table_path(path)
-    with atomic_path(path) as unfinished:
+    with place(path) as unfinished:
         _WRITERS[path.suffix.lower()](iter(frames), unfinished)
 
 

@@ -110,14 +110,19 @@ class Tagger:
         return predictions_table(frame.select("id", has_text=HAS_TEXT), picks, self.labels)
 
     def evaluate(
-        self, batch: Batch, labels: pl.Series, threads: int | None = None, top_k: int = 1
+        self,
+        batch: Batch,
+        labels: pl.Series,
+        threads: int | None = None,
+        top_k: int = 1,
+        unranked: tuple[str, ...] = (),
     ) -> Evaluated:
         """Set each scorer against the documents' `labels`, and tag all documents in the same pass.
 
-        The labels go through the label plan. One that the model lacks is a miss.
+        The labels go through the label plan. One that the model lacks is a miss. The `unranked` come last.
         """
         truth = Truth.of(self.plan.apply(labels, keep_unknown=True), self.labels)
-        ensemble, own = self._ensemble, self.settings.scorer
+        ensemble, own, left_out = self._ensemble, self.settings.scorer, np.isin(self.labels, unranked)
 
         def of_slice(rows: slice, part: Batch) -> tuple[dict[str, Verdicts], Picks]:
             labelled = np.flatnonzero(truth.n_true[rows])
@@ -125,6 +130,7 @@ class Tagger:
             scores, verdicts = ensemble.scores(part, names or [own]), {}
             for name in names:
                 theirs = scores[name][labelled]
+                theirs[:, left_out] = 0
                 verdicts[name] = judge(
                     truth.take(rows.start + labelled), theirs, ensemble.choose(theirs, name)
                 )

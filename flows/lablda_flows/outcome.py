@@ -6,6 +6,7 @@ from lablda_core.pipeline.job import Job
 from lablda_core.workspace.versions import Version
 
 METRIC_NAMES = {"p_at_1": "P@1", "lrap": "LRAP", "micro_f1": "micro F1", "macro_f1": "macro F1"}
+_CLEARLY_WORSE = "It is clearly worse."  # the only reason that the first release had, and did not record
 
 
 def outcome_of(job: Job, version: Version, is_new: bool) -> dict[str, Any]:
@@ -25,6 +26,7 @@ def outcome_of(job: Job, version: Version, is_new: bool) -> dict[str, Any]:
         "started_from": record["started_from"],
         "comparison": record["comparison"],
         "promoted": record["promoted"],
+        "held_back": record.get("held_back", [_CLEARLY_WORSE]) if job.store.is_held_back(version) else [],
         "current_version": current.number if current else None,
         "current_model": str(job.store.current_model),
         "current_report": str(job.store.current_report),
@@ -33,17 +35,16 @@ def outcome_of(job: Job, version: Version, is_new: bool) -> dict[str, Any]:
 
 def headline(outcome: dict[str, Any]) -> str:
     name, number, current = outcome["name"], outcome["version"], outcome["current_version"]
+    if reasons := outcome["held_back"]:
+        return (
+            f"Version {number} of {name} is {'' if outcome['new_version'] else 'still '}held back, "
+            f"and version {current} stays current. {' '.join(reasons)} "
+            f"If the change is meant, accept it with: lablda promote {number} --name {name}"
+        )
     if not outcome["new_version"]:
         return f"Nothing has changed since version {number} of {name}. Version {current} is current."
-    if outcome["promoted"]:
-        start = f", continued from version {outcome['started_from']}," if outcome["started_from"] else ""
-        return f"Version {number} of {name}{start} is now current."
-    scores = outcome["comparison"]
-    return (
-        f"Version {number} of {name} is clearly worse than version {current} (LRAP {scores['candidate']:.3f} "
-        f"against {scores['current']:.3f} on {scores['documents']:,} held-out documents), so it is kept but "
-        f"not made current. To use it anyway: lablda promote {number} --name {name}"
-    )
+    start = f", continued from version {outcome['started_from']}," if outcome["started_from"] else ""
+    return f"Version {number} of {name}{start} is now current."
 
 
 def describe(outcome: dict[str, Any]) -> str:

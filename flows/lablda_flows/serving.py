@@ -1,16 +1,9 @@
 """`lablda serve`: a server, the deployments, and a runner for them, until Ctrl-C."""
 
-import asyncio
 import logging
-import signal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from multiprocessing import resource_tracker
 from pathlib import Path
-from threading import Event, Thread
 from typing import Any
 
 from lablda_core.addresses import absolute_source, check_output, default_name
@@ -19,10 +12,9 @@ from lablda_core.settings import Settings
 from lablda_core.settings.writing import given_settings
 from lablda_core.workspace.layout import Workspace
 from lablda_flows.cli.display import say, say_log
+from lablda_flows.server.embedded import EmbeddedServer
 from lablda_flows.server.session import prefect_session
 from lablda_flows.sources import as_parameter, check_inputs
-
-POLL_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -51,65 +43,75 @@ def serve(
     source: str | None, settings: Settings, timing: Timing, tagging: Tagging | None, port: int | None
 ) -> None:
     check_inputs(source, settings)
-    if tagging and tagging.output:
-        from lablda_core.tables import check_table_path
+    if tagging:
+        _check_tagging(tagging, source, settings)
+    while _serve_until_stopped(source, settings, timing, tagging, port):
+        say("The `lablda serve` whose server this one shared has stopped, so this one takes over.")
+    say("Stopped.")
 
+
+def _check_tagging(tagging: Tagging, source: str | None, settings: Settings) -> None:
+    from lablda_core.corpus.sources import is_empty_inbox
+    from lablda_core.tables import check_table_path
+    from lablda_core.workspace.deliveries import check_deliverable
+
+    if tagging.output:
         check_table_path(tagging.output)
         check_output(tagging.output, source, tagging.source)
+        check_deliverable(tagging.output)
+    if not is_empty_inbox(tagging.source):
+        check_inputs(tagging.source, settings)
+
+
+def _serve_until_stopped(
+    source: str | None, settings: Settings, timing: Timing, tagging: Tagging | None, port: int | None
+) -> bool:
+    """Returns whether it was only the server that stopped, and that was another process's."""
     workspace = Workspace(settings.workdir)
-    name = settings.name or default_name(source)
-    given = given_settings(settings) | {"workdir": str(workspace.root), "name": name}
+    store = workspace.store(name := settings.name or default_name(source))
+    given = given_settings(settings) | {"workdir": str(workspace.root)}
 
     with prefect_session(workspace.prefect, schedules=True, port=port) as server:
-        from prefect import get_client
-        from prefect.runner import Runner
+        import httpx
 
+        from lablda_flows.flow_runs import end_abandoned
+        from lablda_flows.supervising import Lane, supervise
         from lablda_flows.tagging import tag_flow
         from lablda_flows.training import run_flow
 
-        deployments = [_deployment(run_flow, name, timing, source, settings=given)]
+        _check_port(server, port)
+        if server and not server.is_joined:
+            end_abandoned()
+        lanes = [Lane(_deployment(run_flow, name, timing, source, settings=given))]
         if tagging:
             output = str(tagging.output.resolve()) if tagging.output else None
-            deployments.append(
-                _deployment(tag_flow, name, tagging.timing, tagging.source, settings=given, output=output)
-            )
-
-        # One at a time, since runs in one workspace would only wait for each other.
-        runner = Runner(name="lablda", limit=1, query_seconds=POLL_SECONDS, prefetch_seconds=POLL_SECONDS)
-        with get_client(sync_client=True) as client:
-            for deployment in deployments:
-                # The first run does not wait for the schedule, so a mistake shows while the user watches.
-                client.create_flow_run_from_deployment(runner.add_deployment(deployment))  # type: ignore[arg-type]
+            parameters = {"settings": given | {"name": name}, "output": output}
+            deployment = _deployment(tag_flow, name, tagging.timing, tagging.source, **parameters)
+            lanes.append(Lane(deployment, store.current))
 
         if server:
             say(f"Prefect's UI: {server.address()}  (its password is in {server.password_file})")
         say(f"Training {name} now, and then {timing}." + (f" Tagging {tagging.timing}." if tagging else ""))
-        say(f"The current report will be {workspace.store(name).current_report}. Ctrl-C stops.")
+        say(f"The current report will be {store.current_report}. Ctrl-C stops.")
         # Runs speak for themselves, but only the runner can tell of one that crashed or could not start.
         say_log(logging.WARNING, "prefect")
-        with suppress(KeyboardInterrupt), _ctrl_c_for_this_process_alone():
-            asyncio.run(runner.start())
-    say("Stopped.")
+        try:
+            supervise(lanes, retries=1 if server else 7)  # A team's server may be restarting.
+        except httpx.TransportError:
+            if server and server.is_joined:
+                return True
+            raise
+    return False
 
 
-@contextmanager
-def _ctrl_c_for_this_process_alone() -> Iterator[None]:
-    """A run's process that Ctrl-C caught starting or exiting would print a traceback; the runner stops it.
-
-    Processes inherit this thread's mask. A thread that was started before it still takes the signal.
-    """
-    if sys.platform == "win32":
-        yield
-        return
-    resource_tracker.ensure_running()  # Starting it later would lift the mask.
-    done = Event()
-    Thread(target=done.wait, daemon=True).start()
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-        done.set()
+def _check_port(server: EmbeddedServer | None, port: int | None) -> None:
+    if port and not server:
+        say("--port has no effect, since PREFECT_API_URL or a profile names the server.")
+    if port and server and not server.address().endswith(f":{port}"):
+        raise InputError(
+            f"Another `lablda serve` has this workspace's server at {server.address()}. "
+            "Leave out --port to share it, or use another --workdir."
+        )
 
 
 def _deployment(flow: Any, name: str, timing: Timing, source: str | None, **parameters: Any) -> Any:

@@ -1,24 +1,29 @@
 """The flow that tags new documents with the current model, without training."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
+import polars as pl
 from prefect import flow
 
-from lablda_core.addresses import check_output, default_name, expanded
-from lablda_core.corpus.folders import walk
+from lablda_core.addresses import check_output, default_name
+from lablda_core.corpus.sources import is_empty_inbox
 from lablda_core.errors import InputError
 from lablda_core.pipeline import graph
 from lablda_core.report.wording import plural
 from lablda_core.settings import Settings
-from lablda_core.tables import check_table_path, read_table, write_table
-from lablda_flows.cli.display import say
-from lablda_flows.common import DEFAULTS, FLOW_OPTIONS, runner, show_file
+from lablda_core.tables import check_table_path
+from lablda_core.workspace.deliveries import Deliveries
+from lablda_flows.artifacts import show_file
+from lablda_flows.common import DEFAULTS, FLOW_OPTIONS, ended_as, runner
+
+log = logging.getLogger(__name__)
 
 
 @flow(name="lablda-tag", **FLOW_OPTIONS)
 def tag_flow(source: str, settings: Settings = DEFAULTS, output: Path | None = None) -> dict[str, Any]:
-    """Tag a source with the current model. Files that this model has tagged before cost nothing.
+    """Tag a source with the current model, and add the tags to those that were delivered before.
 
     Args:
         source: The documents to tag: a file, folder, pattern or URL.
@@ -34,20 +39,26 @@ def tag_flow(source: str, settings: Settings = DEFAULTS, output: Path | None = N
             check_table_path(output)
             check_output(output, run.source)
         output = (output or store.reports / f"tagged-{default_name(run.source)}.parquet").resolve()
-        if (folder := expanded(str(run.source))).is_dir() and not any(walk(folder)):
-            say(f"There is nothing to tag in {run.source}.")
-            return {"output": None, "documents": 0, "version": version.number, "stages": []}
+        outcome: dict[str, Any] = {"output": None, "documents": 0, "version": version.number}
+        outcome |= {"stages": run.stages, "skipped": [], "repeated_ids": 0}
+        if is_empty_inbox(str(run.source)):
+            log.info("There is nothing to tag in %s.", run.source)
+            return outcome
 
-        tables = [each.table for each in graph.tag_source(run, version).pieces()]
-        write_table(map(read_table, tables), output)
-        documents = sum(len(read_table(table, "id")) for table in tables)
-
-        news = f"Tagged {plural(documents, 'document')} with version {version.number} of {store.name}"
-        say(f"{news}: {output}")
-        show_file(store.name, "tags", output, f"{news}.")
-        return {
-            "output": str(output),
-            "documents": documents,
-            "version": version.number,
-            "stages": run.stages,
-        }
+        shards, tags = graph.tag_source(run, version)
+        skipped = outcome["skipped"] = shards.problems
+        for problem in skipped:
+            log.warning("Not tagged: %s", problem)
+        if tables := [pl.scan_parquet(each.table, glob=False) for each in tags.pieces()]:
+            deliveries = Deliveries(store, run.workspace.root, output)
+            deliveries.deliver(tables, version.number)
+            documents = pl.concat(tables).select(pl.len()).collect().item()
+            outcome.update(
+                output=str(output), documents=documents, repeated_ids=len(deliveries.repeated_ids())
+            )
+            news = f"Tagged {plural(documents, 'document')} with version {version.number} of {store.name}"
+            log.info("%s: %s", news, output)
+            show_file(store.name, "tags", output, f"{news}.")
+        if skipped:
+            return ended_as("PartlyTagged", f"{plural(len(skipped), 'file')} left out. {skipped[0]}", outcome)
+        return outcome

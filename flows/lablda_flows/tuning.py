@@ -8,11 +8,12 @@ import tomli_w
 from prefect import flow
 
 from lablda_core.addresses import check_output
-from lablda_core.files import atomic_path
+from lablda_core.files import check_replaceable, own_file
 from lablda_core.pipeline import graph
 from lablda_core.settings import RunSettings, Settings
 from lablda_core.settings.writing import given_settings
-from lablda_flows.common import DEFAULTS, FLOW_OPTIONS, runner, show_file, show_table
+from lablda_flows.artifacts import show_file, show_table
+from lablda_flows.common import DEFAULTS, FLOW_OPTIONS, runner
 
 
 @flow(name="lablda-tune", **FLOW_OPTIONS)
@@ -30,6 +31,7 @@ def tune_flow(
         if output:
             check_output(output, run.source, settings.label_rules)
         config = (output or run.store.reports / "tuned.toml").resolve()
+        check_replaceable(config)
         results = graph.tune(run)
         run.store.create()
         _write_config(config, settings, results[0])
@@ -44,6 +46,6 @@ def _write_config(config: Path, settings: Settings, best: dict[str, Any]) -> Non
     given = {
         key: value for key, value in given_settings(settings).items() if key not in RunSettings.model_fields
     }
-    with atomic_path(config) as unfinished:
+    with own_file(config) as unfinished:
         heading = f"# Written by `lablda tune`. Validation LRAP: {best['lrap']:.4f}\n"
         unfinished.write_text(heading + tomli_w.dumps(given | best["settings"]), encoding="utf-8")

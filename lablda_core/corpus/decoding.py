@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +16,11 @@ from lablda_core.corpus import limits
 from lablda_core.errors import InputError
 
 COMPRESSED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz"}
-_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+_DECOMPRESSORS: dict[bytes, Any] = {
+    b"\x1f\x8b": gzip.open,
+    rb"BZh[1-9](1AY|\x17rE)": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
 # Other Latin encodings are left out: they are often mistaken for Windows-1252, and it for them.
 _ENCODINGS = [
     "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874",
@@ -52,7 +57,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """Open a file, decompressing it if its first bytes ask for that."""
     with path.open("rb") as file:
         start = file.peek(8)
-        decompress = next((how for magic, how in _DECOMPRESSORS.items() if start.startswith(magic)), None)
+        decompress = next((how for magic, how in _DECOMPRESSORS.items() if re.match(magic, start)), None)
         if decompress is None:
             yield file
         else:

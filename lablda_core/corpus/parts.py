@@ -3,8 +3,8 @@
 import lzma
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from gzip import BadGzipFile
 from pathlib import Path
@@ -16,8 +16,11 @@ from lablda_core.corpus.documents import SCHEMA, Table, read_documents
 from lablda_core.corpus.formats import open_table, read_document
 from lablda_core.corpus.formats.rows import batches
 from lablda_core.errors import InputError, TransientError
+from lablda_core.files import file_digest
 from lablda_core.settings.source import PostPart, SourceSettings
-from lablda_core.workspace.artifacts import digest, file_digest
+from lablda_core.workspace.artifacts import digest
+
+Skip = Callable[[str], None]
 
 
 @contextmanager
@@ -57,8 +60,16 @@ class Part(ABC):
         """A hash of the content, and of all else about the files that decides their rows."""
 
     @abstractmethod
-    def read(self, settings: SourceSettings) -> Iterator[pl.DataFrame]:
-        """Corpus frames of bounded size; at least one, though it may be empty."""
+    def read(self, settings: SourceSettings, skip: Skip | None = None) -> Iterator[pl.DataFrame]:
+        """Corpus frames of bounded size; at least one, though it may be empty.
+
+        A group of files leaves out those that cannot be read, if it can tell `skip` why.
+        """
+
+    @property
+    def file_names(self) -> pl.Expr:
+        """The file that each row of its frames came from."""
+        return pl.lit(self.name)
 
 
 @dataclass(frozen=True)
@@ -68,15 +79,18 @@ class DataFile(Part):
     path: Path
     split: str | None = None  # what its name says of the split
     usually_removed: tuple[PostPart, ...] = ()
+    charset: str | None = None  # as the server that it came from names it
 
     def fingerprint(self) -> str:
         with reading(self.name):
-            return digest([(self.name, self.split, self.usually_removed, file_digest(self.path))])
+            return digest([(self.name, self.split, self.usually_removed, self.charset, _content(self.path))])
 
     def table(self, settings: SourceSettings) -> Table:
+        if self.charset and not settings.encoding:
+            settings = SourceSettings.parse(**dict(settings) | {"encoding": self.charset})
         return open_table(self.path, self.name, settings)
 
-    def read(self, settings: SourceSettings) -> Iterator[pl.DataFrame]:
+    def read(self, settings: SourceSettings, skip: Skip | None = None) -> Iterator[pl.DataFrame]:
         if settings.remove is None:
             settings = settings.model_copy(update={"remove": self.usually_removed})
         with reading(self.name):
@@ -101,21 +115,36 @@ class TextFiles(Part):
 
     def fingerprint(self) -> str:
         with reading(self.name):
-            return digest(
-                [(each.name, each.label, each.split, file_digest(each.path)) for each in self.files]
-            )
+            return digest([(each.name, each.label, each.split, _content(each.path)) for each in self.files])
 
-    def read(self, settings: SourceSettings) -> Iterator[pl.DataFrame]:
-        def row(file: TextFile) -> tuple[str, str, list[str], str | None]:
-            with reading(file.name):
-                text = read_document(file.path, find_encoding(file.path, settings.encoding))
-            return file.name, text, [file.label] if file.label else [], file.split
+    def read(self, settings: SourceSettings, skip: Skip | None = None) -> Iterator[pl.DataFrame]:
+        def rows() -> Iterator[tuple[str, str, list[str], str | None]]:
+            for file in self.files:
+                try:
+                    with reading(file.name):
+                        text = read_document(file.path, find_encoding(file.path, settings.encoding))
+                    yield file.name, text, [file.label] if file.label else [], file.split
+                except InputError as error:
+                    if not skip:
+                        raise
+                    skip(str(error))
 
         def table() -> Iterator[pl.DataFrame]:
-            for rows in batches(map(row, self.files), lambda row: len(row[1])):
-                yield pl.DataFrame(rows, SCHEMA, orient="row")
+            for batch in batches(rows(), lambda row: len(row[1])):
+                yield pl.DataFrame(batch, SCHEMA, orient="row")
 
         # Files have no columns, so the settings that name some do not apply.
         relevant = SourceSettings(remove=settings.remove, ignore_split=settings.ignore_split)
         with reading(self.name):
             yield from read_documents(table, relevant)
+
+    @property
+    def file_names(self) -> pl.Expr:
+        return pl.col("id")
+
+
+def _content(path: Path) -> str | None:
+    """A file that may not be opened fails when it is read, where it need not stop the others."""
+    with suppress(PermissionError):
+        return file_digest(path)
+    return None

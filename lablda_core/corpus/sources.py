@@ -17,7 +17,6 @@ from lablda_core.addresses import expanded, is_url
 from lablda_core.corpus import archives, folders, newsgroups
 from lablda_core.corpus.columns import choose_columns, listed
 from lablda_core.corpus.documents import OTHER_COLUMNS, read_documents
-from lablda_core.corpus.download import download
 from lablda_core.corpus.formats.values import frame_batches
 from lablda_core.corpus.parts import DataFile, Part, reading
 from lablda_core.errors import InputError
@@ -37,7 +36,7 @@ def locate(source: str | None, settings: SourceSettings, scratch: Path) -> list[
     if source is None:
         return [DataFile(SAMPLE.name, SAMPLE)]
     if is_url(source):
-        return _file_parts(download(source, _new_folder(scratch)), settings, scratch)
+        return _downloaded_parts(source, settings, scratch)
     path = expanded(source)
     with reading(source):
         is_folder, is_file = bool(source) and path.is_dir(), path.is_file()
@@ -56,6 +55,16 @@ def locate(source: str | None, settings: SourceSettings, scratch: Path) -> list[
     raise InputError(
         f"There is no file or folder {source!r}. Name one, or a glob, a URL or {newsgroups.NAME}."
     )
+
+
+def is_empty_inbox(source: str) -> bool:
+    """Whether this is a folder, or a pattern in one, that has no files just now."""
+    path = expanded(source)
+    if not source or is_url(source):
+        return False
+    if path.is_dir():
+        return not any(folders.walk(path))
+    return not path.exists() and _glob_root(path).is_dir() and not any(_glob_files(path))
 
 
 def stream_corpus(source: Any, settings: SourceSettings) -> Iterator[pl.DataFrame]:
@@ -120,24 +129,43 @@ def _frames(source: Any, settings: SourceSettings) -> Iterator[pl.DataFrame]:
         raise InputError(f"A source is a path, a URL or a data frame, not a {type(source).__name__}.")
 
 
-def _file_parts(path: Path, settings: SourceSettings, scratch: Path) -> list[Part]:
-    name = folders.printable(path.name)
+def _downloaded_parts(url: str, settings: SourceSettings, scratch: Path) -> list[Part]:
+    from lablda_core.corpus.download import download
+
+    first, *others = download(url, _new_folder(scratch))
+    parts = _file_parts(first.path, settings, scratch, first.name, first.charset)
+    for number, page in enumerate(others, 2):
+        parts += _file_parts(page.path, settings, scratch, f"page-{number}/{first.name}", page.charset)
+    return parts
+
+
+def _file_parts(
+    path: Path, settings: SourceSettings, scratch: Path, name: str = "", charset: str | None = None
+) -> list[Part]:
+    name = name or folders.printable(path.name)
     with reading(name):
         if not archives.is_archive(path, name):
-            return [DataFile(name, path)]
+            return [DataFile(name, path, charset=charset)]
         unpacked = _new_folder(scratch)
         archives.unpack(path, unpacked)
     return folders.arrange(name, unpacked, folders.walk(unpacked), settings)
 
 
-def _glob_parts(source: str, pattern: Path, settings: SourceSettings, scratch: Path) -> list[Part]:
-    root = Path(*takewhile(lambda step: not _WILDCARD.search(step), pattern.parts)).absolute()
-    files: set[Path] = set()
+def _glob_root(pattern: Path) -> Path:
+    return Path(*takewhile(lambda step: not _WILDCARD.search(step), pattern.parts)).absolute()
+
+
+def _glob_files(pattern: Path) -> Iterator[Path]:
+    root = _glob_root(pattern)
     for match in glob.iglob(str(pattern), recursive=True):  # noqa: PTH207 (Path.glob matches hidden files)
         path = Path(match).absolute()
         steps = [step for step in (path, *path.parents) if step != root and step.is_relative_to(root)]
         if not any(folders.is_housekeeping(step.name) or is_output(step) for step in steps):
-            files.update(folders.walk(path) if path.is_dir() else [path])
+            yield from folders.walk(path) if path.is_dir() else [path]
+
+
+def _glob_parts(source: str, pattern: Path, settings: SourceSettings, scratch: Path) -> list[Part]:
+    root, files = _glob_root(pattern), set(_glob_files(pattern))
     if not files:
         raise InputError(f"No file matches {source!r}.")
     if len(files) == 1 and archives.is_archive(only := next(iter(files)), only.name):

@@ -15,7 +15,7 @@ from lablda_core.pipeline.stages.tokenise import tokenise
 from lablda_core.pipeline.stages.train import start_for, train
 from lablda_core.pipeline.stages.tune import candidates, trials
 from lablda_core.pipeline.stages.vocabulary import vocabulary
-from lablda_core.workspace.promotion import basis_for
+from lablda_core.workspace.promotion.history import basis_for, check_same_source, kept_by_hand
 from lablda_core.workspace.versions import Version
 
 
@@ -37,6 +37,10 @@ def prepare(run: Runner) -> tuple[Corpus, Plan]:
 
 def make_candidate(run: Runner) -> Candidate:
     corpus, plan = prepare(run)
+    if not run.settings.name:
+        check_same_source(
+            run.store, run.source, run.workspace.root, corpus.splits.read("fingerprint").to_series()
+        )
     model = run(train, corpus, plan, start_for(run, corpus, plan))
     predictions = run(infer, corpus, model)
     evaluation = run(evaluate, corpus, model, predictions)
@@ -44,17 +48,23 @@ def make_candidate(run: Runner) -> Candidate:
 
 
 def release(run: Runner, candidate: Candidate) -> Version:
-    """Make the candidate a version, unless it is the latest one already."""
-    decision = run(compare, candidate, basis_for(run.store, candidate.digest))
-    run(report, candidate, decision)
-    run(publish, candidate, decision)
-    run.store.sync()
-    run.store.trim(run.settings.keep_versions)
-    return run.store.versions()[-1]
+    """Make the candidate a version, unless it is the latest one already or one made by hand is to stay."""
+    store = run.store
+    with store.locked():
+        store.sync()
+        settings, is_due = run.settings.model_dump(mode="json"), run.trigger == "schedule"
+        if run.trigger == "hand" or not kept_by_hand(store, run.inputs, settings, is_due):
+            decision = run(compare, candidate, basis_for(store, candidate.digest))
+            run(report, candidate, decision)
+            run(publish, candidate, decision)
+            store.sync()
+        store.trim(run.settings.keep_versions)
+        return store.versions()[-1]
 
 
-def tag_source(run: Runner, version: Version) -> Tags:
-    return run(tag, read(run, labelled=False), version.files)
+def tag_source(run: Runner, version: Version) -> tuple[Shards, Tags]:
+    shards = read(run, labelled=False)
+    return shards, run(tag, shards, version.files)
 
 
 def tune(run: Runner) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from typing import Any, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from lablda_core.addresses import default_name
 from lablda_core.settings import Settings
@@ -10,17 +10,21 @@ from lablda_core.workspace.cache import Cache, trim_cache
 from lablda_core.workspace.layout import Workspace
 
 T = TypeVar("T")
+# What started a run: a person, a schedule that is due, or a schedule that has just been set up.
+Trigger = Literal["hand", "schedule", "start"]
 
 
 class Job:
-    """As a context, it holds the workspace: it repairs it first, and trims its cache afterwards."""
+    """As a context, it holds the cache, which it trims afterwards."""
 
     def __init__(self, purpose: str, source: str | None, settings: Settings) -> None:
         self.source, self.settings = source, settings
         self.name = settings.name or default_name(source)
         self.workspace = Workspace(settings.workdir)
         self.store = self.workspace.store(self.name)
-        self.cache = Cache(self.workspace.cache, f"{purpose}.{self.name}")
+        cache = self.workspace.tagging_cache if purpose == "tag" else self.workspace.cache
+        self.cache = Cache(cache, f"{purpose}.{self.name}")
+        self.trigger: Trigger = "hand"
         self.stages: list[dict[str, Any]] = []  # those that have ended: name, cached and seconds
         self.inputs: list[dict[str, str]] = []  # the source's parts: name and fingerprint
         self.cluster: Any = None  # Dask workers, with a `map` and a `sweeper`
@@ -28,8 +32,7 @@ class Job:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            stack.enter_context(self.workspace.locked())
-            self.store.sync()
+            stack.enter_context(self.workspace.locked(self.cache.folder))
             stack.callback(trim_cache, self.cache.folder, {self.cache.owner: self.settings.keep_cached})
             self._held = stack.pop_all()
         return self

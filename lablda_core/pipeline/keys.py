@@ -6,8 +6,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from lablda_core.files import file_digest
 from lablda_core.settings import Group
-from lablda_core.workspace.artifacts import digest, file_digest
+from lablda_core.workspace.artifacts import digest
 
 CORE = Path(__file__).parents[1]
 

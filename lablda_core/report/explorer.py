@@ -23,7 +23,7 @@ def gather(results: Results) -> Section:
     facts = results.topics.sort("topic").select(
         "name",
         pl.col("coherence").fill_nan(None).round(2),
-        share=(pl.col("size") / pl.col("size").sum()).round(6),
+        share=(pl.col("size") / pl.col("size").sum()).fill_nan(1 / pl.len()).round(6),
     )
     topics = [topic | fact for topic, fact in zip(topics, facts.iter_rows(named=True), strict=True)]
     places = _map(counts, facts["share"].to_numpy(), owners)

@@ -32,6 +32,9 @@ def find_all(results: Results) -> list[Finding]:
 
 def _against_current(results: Results) -> Finding | None:
     """Unlike the headline figures, this sets two versions against the same documents."""
+    if not results.run["promoted"]:
+        reasons = " ".join(results.run.get("held_back", []))
+        return Finding("warning", "When it was made, this model did not replace the current one", reasons)
     if not (comparison := results.run.get("comparison")):
         return None
     detail = (
@@ -39,10 +42,6 @@ def _against_current(results: Results) -> Finding | None:
         f"{comparison['candidate']:.3f} against {comparison['current']:.3f}. "
         "The last section says what changed."
     )
-    if not results.run["promoted"]:
-        return Finding(
-            "warning", "This model is clearly worse than the current one, and did not replace it", detail
-        )
     if comparison["candidate"] > comparison["current"] + _noise(comparison["documents"]):
         return Finding("good", "This model is ahead of the one it replaced", detail)
     return Finding("note", "This model is not clearly worse than the one it replaced", detail)

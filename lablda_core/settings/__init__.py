@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import model_validator
+from pydantic import ConfigDict, model_validator
 
 from lablda_core.settings.base import Group as Group
 from lablda_core.settings.labels import LabelSettings
@@ -27,6 +27,14 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
+def _leave_to_presets(schema: dict[str, Any]) -> None:
+    """Prefect's form submits every default that it is shown, and those would override a preset."""
+    for name in {name for preset in PRESETS.values() for name in preset}:
+        field = schema["properties"][name]
+        if (default := field.pop("default")) is not None:
+            field["description"] += f" If left blank: the preset's, or {default}."
+
+
 class Settings(
     RunSettings,
     ReportSettings,
@@ -39,6 +47,8 @@ class Settings(
     SourceSettings,
 ):
     """All settings of a run."""
+
+    model_config = ConfigDict(json_schema_extra=_leave_to_presets)
 
     preset: Literal["classic"] | None = None
     """Start from a named recipe. classic is the usual NLTK and tomotopy one."""

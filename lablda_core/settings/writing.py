@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from lablda_core.settings import Settings
+from lablda_core.settings import PRESETS, Settings
 
 
 def flag(setting: str) -> str:
@@ -13,7 +13,12 @@ def flag(setting: str) -> str:
 
 def given_settings(settings: Settings) -> dict[str, Any]:
     """Only what the user set, as JSON values. Paths are made absolute, so they hold in any folder."""
-    given = settings.model_dump(mode="json", exclude_unset=True, exclude_none=True)
+    implied = {
+        name
+        for name, value in PRESETS.get(settings.preset or "", {}).items()
+        if getattr(settings, name) == value
+    }
+    given = settings.model_dump(mode="json", exclude=implied, exclude_unset=True, exclude_none=True)
     paths = {name: path for name in given if isinstance(path := getattr(settings, name), Path)}
     return given | {name: str(path.expanduser().resolve()) for name, path in paths.items()}
 

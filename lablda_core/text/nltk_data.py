@@ -1,5 +1,6 @@
 """NLTK's stop words and WordNet's noun lemmas, fetched once if they are absent."""
 
+import io
 from functools import cache
 from typing import Any
 
@@ -19,19 +20,19 @@ def _folder(package: str) -> Any:
                 continue
         return None
 
-    if not installed():
-        nltk.download(package, quiet=True, print_error_to=_Nowhere())
+    complaints = io.StringIO()
+    try:
+        if not installed():
+            nltk.download(package, quiet=True, print_error_to=complaints)
+    except (OSError, ValueError) as error:  # such as no folder to put it in
+        complaints.write(str(error))
     if folder := installed():
         return folder
+    said = " ".join(complaints.getvalue().replace("[nltk_data]", "").split())
     raise InputError(
         f"NLTK's {package} data is missing and could not be fetched. With a network, run "
-        f"`python -m nltk.downloader {package}`, or point NLTK_DATA at a copy."
+        f"`python -m nltk.downloader {package}`, or point NLTK_DATA at a copy. NLTK said: {said}"
     )
-
-
-class _Nowhere:
-    def write(self, text: str) -> None:
-        """NLTK's own complaints would bury the one line that says what to do."""
 
 
 def _lines(package: str, name: str) -> list[str]:

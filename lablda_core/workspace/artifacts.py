@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lablda_core.files import PARTIAL_SUFFIX
+from lablda_core.files import PARTIAL_SUFFIX, file_digest
 
 MANIFEST = ".lablda-manifest.json"
 
@@ -23,11 +23,6 @@ def digest(*values: Any) -> str:
     """A name for JSON-like values that changes whenever they do."""
     text = json.dumps(values, sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
 @dataclass

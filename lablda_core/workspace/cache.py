@@ -1,4 +1,4 @@
-"""The cache: an artifact for each stage and key. Whoever uses it holds the workspace's lock."""
+"""The cache: an artifact for each stage and key. Whoever uses it holds its lock."""
 
 import re
 import secrets

@@ -1,22 +1,20 @@
-"""Where things live under --workdir, and the lock that lets one run at a time change them."""
+"""Where things live under --workdir, and the lock that lets one run at a time use a cache."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from lablda_core.addresses import expanded
 from lablda_core.errors import InputError
 from lablda_core.settings.run import is_model_name
+from lablda_core.workspace.locks import locked
 from lablda_core.workspace.versions import VersionStore
-
-log = logging.getLogger(__name__)
 
 
 class Workspace:
     def __init__(self, workdir: Path) -> None:
         self.root = workdir.expanduser().resolve()
         self.cache = self.root / "data" / "cache"
+        self.tagging_cache = self.cache / "tagging"  # apart, so that tagging never waits for training
         self.models = self.root / "data" / "models"
         self.prefect = self.root / "data" / "prefect"
         self.reports = self.root / "reports"
@@ -51,22 +49,9 @@ class Workspace:
             f"There is no model file {given!r}, and no model of that name: see `lablda history`."
         )
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Wait for other runs. The system frees the lock when its holder dies, so it is never stale."""
-        from filelock import FileLock, Timeout
-
-        self.cache.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.cache / ".lock")
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            log.info("Waiting for another run in %s", self.root)
-            lock.acquire(poll_interval=0.2)
-        try:
-            yield
-        finally:
-            lock.release()
+    def locked(self, cache: Path | None = None) -> AbstractContextManager[None]:
+        """Wait for other runs that use one of the two caches; by default, that of training."""
+        return locked((cache or self.cache) / ".lock", f"Waiting for another run in {self.root}")
 
 
 def is_output(folder: Path) -> bool:
@@ -74,5 +59,7 @@ def is_output(folder: Path) -> bool:
     workdir = folder.parent.parent
     if folder.parent.name == "reports":
         return (workdir / "data" / "models" / folder.name).is_dir()
-    in_use = (workdir / "data" / "cache" / ".lock").exists() or (workdir / "data" / "prefect").is_dir()
+    in_use = any(
+        (workdir / "data" / mark).exists() for mark in ("cache/.lock", "cache/tagging/.lock", "prefect")
+    )
     return in_use and folder.parent.name == "data" and folder.name in ("cache", "models", "prefect")

@@ -33,11 +33,10 @@ class Start:
         from lablda_core.fitting import Earlier
 
         files = self.version.files
-        old = read_table(files.trained)
-        is_near = _overlap(old.filter("trained")["fingerprint"], trained) >= _ENOUGH_TO_CONTINUE
+        is_near = _overlap(files.trained_on(), trained) >= _ENOUGH_TO_CONTINUE
         if not is_near or read_json(files.training)["recipe"] != recipe:
             return None, trained
-        before, chosen_on = files.load(), old.filter("chosen_on")["fingerprint"]
+        before, chosen_on = files.load(), read_table(files.trained).filter("chosen_on")["fingerprint"]
         keep_choices = (
             (before.labels, before.single_label) == (fitting.plan.labels, fitting.examples.single_label)
             and len(trained) > _ALWAYS_VALIDATED

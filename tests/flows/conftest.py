@@ -1,6 +1,7 @@
 """One real Prefect server, set as the user's own, serves every test that does not start lablda's."""
 
 import os
+import re
 import shutil
 from contextlib import ExitStack
 
@@ -9,7 +10,7 @@ import pytest
 
 from lablda_flows.cli import main
 from lablda_flows.server.embedded import EmbeddedServer
-from tests.flows.support import LABLDA, Process, Result, add_file
+from tests.flows.support import LABLDA, Process, Result, add_file, wait_for
 
 
 @pytest.fixture(scope="session")
@@ -107,3 +108,18 @@ def start(environment, workdir):
             return process
 
         yield start
+
+
+@pytest.fixture
+def serve(start, workdir):
+    """Start `lablda serve` on a server of its own. Gives the process, and a client of the server's API."""
+    with ExitStack() as stack:
+
+        def serve(*arguments):
+            process = start("serve", *arguments, "--port", "0")
+            address = wait_for(lambda: re.search(r"UI: (\S+) ", process.errors), process)[1]
+            login = tuple((workdir / "data/prefect/password").read_text().strip().split(":"))
+            client = httpx.Client(base_url=f"{address}/api", auth=login, timeout=120, trust_env=False)
+            return process, stack.enter_context(client)
+
+        yield serve

@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryFile
 
+import polars as pl
 import psutil
 
 import lablda_core
@@ -52,6 +53,24 @@ def results_in(workdir):
     """The content of every model and report file."""
     found = (path for part in ("data/models", "reports") for path in (workdir / part).rglob("*"))
     return {path: path.read_bytes() for path in found if path.is_file()}
+
+
+def rows(table):
+    return len(pl.read_parquet(table)) if table.exists() else 0
+
+
+def create_run(api, deployment, **fields):
+    """A busy database answers 503, and is asked again, as Prefect's own client does."""
+    return wait_for(
+        lambda: api.post(f"/deployments/{deployment}/create_flow_run", json=fields).json().get("id")
+    )
+
+
+def last_state(api):
+    """The name of the state of the flow run that started last."""
+    started = {"start_time": {"is_null_": False}}
+    found = api.post("/flow_runs/filter", json={"flow_runs": started, "sort": "START_TIME_DESC", "limit": 1})
+    return found.json()[0]["state_name"]
 
 
 def wait_for(condition, *needed):

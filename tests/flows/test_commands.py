@@ -219,3 +219,17 @@ def test_bad_input_gets_one_line_and_no_retry_and_changes_nothing(trained, labld
 def test_a_mistyped_source_makes_no_workspace(workdir, start):
     assert "no file or folder" in start("run", "missing.csv").finish().refusal()
     assert not (workdir / "data").exists()
+
+
+@pytest.mark.parametrize(
+    "command", [("predict", "corpus", "corpus"), ("explain", "corpus", "corpus"), ("labels", "corpus")]
+)
+def test_no_command_replaces_what_lablda_did_not_write(trained, lablda, command):
+    mine, output = trained / "tickets.csv", trained / "out.jsonl"
+    mine.write_text("id,text\n1,mine\n")
+    assert "did not write" in lablda(*command, "-o", mine).refusal()
+    assert mine.read_text() == "id,text\n1,mine\n"
+
+    assert [lablda(*command, "-o", output).code for _ in range(2)] == [0, 0]
+    output.write_text(output.read_text() + "my correction\n")
+    assert "edited" in lablda(*command, "-o", output).refusal()

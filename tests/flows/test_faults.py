@@ -10,6 +10,7 @@ from threading import Thread
 import polars as pl
 import pytest
 
+from lablda_core import corpus
 from lablda_core.corpus import download
 from lablda_core.tagger import Tagger
 from lablda_core.workspace.layout import Workspace
@@ -141,13 +142,26 @@ def test_a_download_that_fails_twice_succeeds_and_its_secrets_are_kept_nowhere(
     assert not any(b"hunter2" in content for content in results_in(workdir).values())
 
 
-def test_the_stage_is_retried_when_a_fault_outlasts_the_download(site, lablda, monkeypatch):
-    monkeypatch.setattr(download, "RETRY_SECONDS", ())
-    site.faults += [503, 503]
+def test_retries_of_a_download_do_not_nest(site, lablda, monkeypatch):
+    monkeypatch.setattr(download, "RETRY_SECONDS", (0, 0, 0))
+    site.faults += [503] * 20
 
-    result = lablda("run", f"http://{site.host}/posts.jsonl", "--json")
+    assert "503" in lablda("run", f"http://{site.host}/posts.jsonl").refusal()
+    assert len(site.logins) == 4
 
-    assert result.json()["documents"]["read"] == 150
+
+def test_a_stage_is_retried_after_a_passing_fault(lablda, monkeypatch):
+    faults, locate = [ConnectionError("the share is away")] * 2, corpus.locate
+
+    def unsteady(*arguments):
+        if faults:
+            raise faults.pop()
+        return locate(*arguments)
+
+    monkeypatch.setattr(corpus, "locate", unsteady)
+    result = lablda("run", "corpus", "--json")
+
+    assert result.json()["documents"]["read"] == 300
     assert result.err.count("an attempt failed") == 2
 
 
@@ -158,7 +172,6 @@ def test_the_failure_that_prefect_stores_holds_no_secret(lablda, workdir, monkey
     monkeypatch.setattr(download, "RETRY_SECONDS", ())
     with socket.socket() as deaf, temporary_settings({PREFECT_RESULTS_LOCAL_STORAGE_PATH: workdir / "kept"}):
         deaf.bind(("127.0.0.1", 0))
-        monkeypatch.setattr("lablda_tasks.runner.is_transient", lambda _: False)
         address = f"http://127.0.0.1:{deaf.getsockname()[1]}/posts.csv?token=hunter2"
         assert "Cannot fetch" in lablda("run", address).refusal()
 

@@ -10,6 +10,8 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from lablda_core import read_corpus
+from tests.core.workspace.exports import DAMAGE
 from tests.flows.support import add_file, results_in, worked
 
 
@@ -52,3 +54,15 @@ def test_a_further_run_continues_from_its_current_model_and_keeps_its_versions(r
     assert (outcome["started_from"], outcome["version"], outcome["current_version"]) == (2, 5, 5)
     assert before.items() <= results_in(released).items()
     assert worked(run()) == []
+
+
+@pytest.mark.parametrize("kind", ["labels shifted by a row", "the first tenth, sorted", "twelve rows"])
+def test_its_current_model_is_guarded(released, run, kind):
+    export = read_corpus("corpus").drop("split")
+    shutil.rmtree(released / "corpus")
+    (released / "corpus").mkdir()
+    DAMAGE[kind](export).write_parquet(released / "corpus/0.parquet")
+
+    outcome = run("--name", "corpus")
+
+    assert outcome["held_back"] and outcome["current_version"] == 2

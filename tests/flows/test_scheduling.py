@@ -2,7 +2,10 @@ import os
 import re
 import shutil
 import signal
+import sqlite3
 import sys
+from contextlib import closing, suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import httpx
@@ -12,20 +15,41 @@ import pytest
 
 from lablda_core.settings import Settings
 from lablda_core.workspace.layout import Workspace
-from tests.flows.support import add_file, documents, wait_for, worked
+from tests.flows.support import add_file, create_run, rows, wait_for
 
 PREFECT = (sys.executable, "-m", "prefect")
 
 
-def rows(table):
-    return len(pl.read_parquet(table)) if table.exists() else 0
+def miss_runs(api, name, count):
+    """Leave runs as the scheduler does when nothing takes them up."""
+    deployment = api.get(f"/deployments/name/{name}").json()["id"]
+
+    def miss(hours):
+        due = (datetime.now(UTC) - timedelta(hours=hours)).isoformat()
+        state = {"type": "SCHEDULED", "state_details": {"scheduled_time": due}}
+        run = {"state": state, "tags": ["auto-scheduled"]}
+        return create_run(api, deployment, **run)
+
+    return [miss(hours) for hours in range(count, 0, -1)]
+
+
+def states(api, runs=None):
+    chosen = {"flow_runs": {"id": {"any_": runs}}} if runs else {}
+    return sorted(run["state_name"] for run in api.post("/flow_runs/filter", json=chosen).json())
+
+
+def server_of(serving):
+    for child in psutil.Process(serving.popen.pid).children():
+        with suppress(psutil.Error):  # Flow runs come and go.
+            if "--schedules" in child.cmdline():
+                return child
+    return None
 
 
 def check_that_the_server_is_private(address, password_file, process):
     login = tuple(password_file.read_text().strip().split(":"))
     assert password_file.stat().st_mode & 0o077 == 0
-    # The first child is the server. Later ones are flow runs, which come and go.
-    server = min(psutil.Process(process.popen.pid).children(), key=psutil.Process.create_time)
+    server = server_of(process)
     listening = [link.laddr for link in server.net_connections() if link.status == psutil.CONN_LISTEN]
     assert [f"http://{host}:{port}" for host, port in listening] == [address]
 
@@ -100,7 +124,7 @@ def test_a_worker_runs_the_deployments_of_prefect_yaml(workdir, start, team_serv
 
     def run_deployment(name):
         deployment = api.get(f"/deployments/name/{name}").json()["id"]
-        flow_run = api.post(f"/deployments/{deployment}/create_flow_run", json={}).json()["id"]
+        flow_run = create_run(api, deployment)
         wait_for(lambda: api.get(f"/flow_runs/{flow_run}").json()["end_time"], worker)
         return api.get(f"/flow_runs/{flow_run}").json()["state_name"]
 
@@ -109,26 +133,61 @@ def test_a_worker_runs_the_deployments_of_prefect_yaml(workdir, start, team_serv
     assert (workdir / "reports/corpus/current.html").is_file()
     assert rows(workdir / "reports/corpus/tagged-inbox.parquet") == 150
 
-
-@pytest.fixture
-def tag(trained):
-    from lablda_flows.tagging import tag_flow
-
-    (trained / "inbox").mkdir()
-    return lambda **settings: tag_flow("inbox", Settings(**settings))
+    missed = miss_runs(api, "lablda-run/train", 4)
+    wait_for(lambda: states(api, missed) == ["Completed", "Skipped", "Skipped", "Skipped"], worker)
 
 
-def test_tagging_pays_only_for_new_files_and_follows_the_current_model(trained, tag, run):
-    assert tag()["documents"] == 0
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP])
+def test_tagging_goes_on_during_training_and_stopping_ends_the_run(trained, start, stop):
+    add_file(trained / "inbox", 10)
+    with Workspace(trained).locked():
+        serving = start("serve", "corpus", "--port", "0", "--tag", "inbox")
+        wait_for(lambda: "Waiting for another" in serving.errors and "Tagged 150" in serving.errors, serving)
+        os.killpg(serving.popen.pid, stop)
+        result = serving.finish()
 
-    documents(10).drop("labels").write_csv(trained / "inbox" / "new.csv")
-    assert worked(tag(label_columns=["labels"])) == ["ingest", "tag"]
-    assert worked(tag()) == []
+    assert result.code == 0 and "Traceback" not in result.err, result.err
+    with closing(sqlite3.connect(trained / "data/prefect/prefect.db")) as database:
+        ended = {state for (state,) in database.execute("SELECT state_type FROM flow_run")}
+    assert {"CANCELLED"} <= ended <= {"CANCELLED", "COMPLETED"}
 
-    add_file(trained / "inbox", 11)
-    assert tag()["documents"] == 300
-    assert len(list(trained.glob("data/cache/tag-*"))) == 2
 
-    run("--seed", "1")
-    outcome = tag()
-    assert (outcome["version"], worked(outcome)) == (2, ["tag"])
+def test_after_a_kill_the_run_is_ended_and_missed_runs_are_caught_up_once(trained, serve):
+    with Workspace(trained).locked():
+        serving, api = serve("corpus", "--every", "1d")
+        wait_for(lambda: "Waiting for another run" in serving.errors, serving)
+        missed = miss_runs(api, "lablda-run/corpus", 3)
+        serving.close()
+
+    serving, api = serve("corpus", "--every", "1d")
+    wait_for(lambda: "Completed" in states(api), serving)
+    assert states(api, missed) == ["Skipped"] * 3
+    assert [name for name in states(api) if name not in ("Scheduled", "Skipped")] == ["Completed", "Crashed"]
+
+    with Workspace(trained).locked():  # A long run, during which others fall due.
+        long_run = miss_runs(api, "lablda-run/corpus", 1)
+        wait_for(lambda: "Waiting for another run" in serving.errors, serving)
+        missed = miss_runs(api, "lablda-run/corpus", 3)
+    wait_for(lambda: states(api, long_run + missed) == ["Completed"] * 2 + ["Skipped"] * 2, serving)
+
+
+def test_a_second_serve_shares_the_server_and_takes_over_and_a_dead_server_gets_one_line(start, serve):
+    first, _ = serve("corpus")
+    assert "Leave out --port" in start("serve", "--port", "1").finish().refusal()
+    second, _ = serve("corpus", "--name", "other")
+    wait_for(lambda: "Version 1 of other" in second.errors, second)
+
+    first.popen.terminate()
+    assert first.finish().code == 0
+    wait_for(lambda: "takes over" in second.errors and "Nothing has changed" in second.errors, second)
+
+    server_of(second).kill()
+    result = second.finish()
+    assert result.code == 1 and "Traceback" not in result.err, result.err
+    assert "server has stopped" in result.err.splitlines()[-1]
+
+
+@pytest.mark.parametrize("inbox", ["inbx", "inbx/*.csv"])
+def test_a_mistyped_inbox_is_refused_at_once(workdir, start, inbox):
+    assert "inbx" in start("serve", "corpus", "--tag", inbox).finish().refusal()
+    assert not (workdir / "data").exists()

@@ -5,11 +5,16 @@ import signal
 import socket
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
+import httpx
 import pytest
 
+from lablda_core.errors import LabldaError
 from lablda_core.workspace.layout import Workspace
 from lablda_flows.server.database import prepare_database
+from lablda_flows.server.embedded import EmbeddedServer
+from lablda_flows.server.session import _server_faults
 from tests.flows.support import STAGES, wait_for, worked
 
 
@@ -66,7 +71,13 @@ def test_a_users_server_that_is_down_gets_one_line(start):
 
 def test_a_wrong_password_gets_one_line(start, team_server):
     variables = team_server | {"PREFECT_API_AUTH_STRING": "lablda:wrong"}
-    assert "Unauthorized" in start("run", "corpus", **variables).finish().refusal()
+    assert "(Unauthorized): check its password" in start("run", "corpus", **variables).finish().refusal()
+
+
+def test_a_full_disk_under_the_server_is_called_that(tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    with pytest.raises(LabldaError, match=r"disk of .* is full"), _server_faults(EmbeddedServer(tmp_path)):
+        httpx.Response(500, request=httpx.Request("POST", "http://127.0.0.1/api")).raise_for_status()
 
 
 def test_a_database_is_migrated_once_and_made_anew_if_damaged(tmp_path, monkeypatch):

@@ -4,7 +4,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from tests.flows.support import add_file, results_in, worked
+from lablda_core.workspace.layout import Workspace
+from tests.flows.support import add_file, last_state, results_in, worked
 
 WORSE = ("--max-words", "3")
 
@@ -44,17 +45,26 @@ def test_a_version_records_what_made_it_and_its_command_repeats_it(trained, run,
     assert worked(lablda(*record["command"].split()[1:], "--json").json()) == []
 
 
-def test_a_clearly_worse_model_is_kept_but_not_made_current(trained, lablda, run, history):
+def test_a_clearly_worse_model_is_kept_but_not_made_current(trained, lablda, run, history, api):
     result = lablda("run", "corpus", "--json", *WORSE)
+    assert last_state(api) == "HeldBack"
 
     assert (result.json()["promoted"], result.json()["current_version"]) == (False, 1)
     assert "clearly worse" in result.err and "lablda promote 2" in result.err
     assert history() == {1: True, 2: False} and shows(trained, 1)
     assert "held back" in lablda("history").out
-    assert not run(*WORSE)["new_version"]
+    assert not run(*WORSE)["new_version"] and last_state(api) == "HeldBack"
 
     assert lablda("promote", "2").code == 0
     assert history() == {1: False, 2: True} and shows(trained, 2)
+    assert run(*WORSE)["held_back"] == [] and last_state(api) == "Completed"
+
+
+def test_promote_and_rollback_do_not_wait_for_training(trained, run, start):
+    run("--seed", "1")
+    with Workspace(trained).locked():
+        assert start("rollback", "--json").finish().json()["current_version"] == 1
+        assert start("promote", "--json").finish().json()["current_version"] == 2
 
 
 def test_a_rollback_holds_until_the_data_changes(trained, lablda, run):
@@ -63,6 +73,7 @@ def test_a_rollback_holds_until_the_data_changes(trained, lablda, run):
 
     assert lablda("rollback", "--json").json()["current_version"] == 1
     assert run()["current_version"] == 1 and shows(trained, 1)
+    assert "rolled back" in lablda("history").out
     assert "no earlier version" in lablda("rollback").refusal()
 
     add_file(trained / "corpus", 3)
@@ -89,7 +100,7 @@ def test_clean_spares_the_current_version_and_the_users_files(trained, lablda, r
         path.write_text("mine")
 
     assert lablda("clean", "--json").json()["freed_bytes"] > 0
-    assert history() == {2: True, 4: False} and shows(trained, 2)
+    assert history() == {1: False, 2: True, 4: False} and shows(trained, 2)
     assert worked(run("--seed", 3)) == []
 
     lablda("clean", "--keep", "0")
@@ -113,6 +124,12 @@ def test_each_name_has_its_own_versions(trained, lablda, run):
     assert run("--name", "other", *WORSE)["current_version"] == 1
     assert before.items() <= results_in(trained).items()
     assert "corpus, other" in lablda("rollback").refusal()
+
+
+def test_another_names_run_on_the_same_source_makes_no_version_here(trained, run):
+    add_file(trained / "corpus", 2)
+    run(), run("--name", "other")
+    assert not run()["new_version"]
 
 
 def test_an_empty_workspace_is_left_empty(workdir, lablda):

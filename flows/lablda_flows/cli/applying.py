@@ -11,6 +11,7 @@ import polars as pl
 
 from lablda_core.addresses import check_output
 from lablda_core.corpus import stream_corpus
+from lablda_core.files import check_replaceable, own_file
 from lablda_core.labels import describe_plan
 from lablda_core.pipeline import graph
 from lablda_core.pipeline.runner import Runner
@@ -45,7 +46,7 @@ def labels(options: Namespace, settings: Settings) -> None:
         scratch = settings.model_copy(update={"workdir": Path(folder)})
         plan = graph.prepare(Runner("labels", options.source, scratch))[1].load()
     if options.output:
-        write_table([plan.table], options.output)
+        write_table([plan.table], options.output, own_file)
     result = {"summary": plan.summary, "labels": plan.labels, "suggestions": plan.suggestions.to_dicts()}
     show(options, result | {"label_map": options.output and str(options.output)}, describe_plan(plan))
 
@@ -67,7 +68,7 @@ def _apply(options: Namespace, settings: Settings, method: Callable[..., pl.Data
         sys.stdout.writelines(result.write_ndjson() for result in results(ProgressBar()))
         return
     with ProgressBar() as bar:
-        write_table(results(bar), options.output)
+        write_table(results(bar), options.output, own_file)
     summary = {"output": str(options.output), "documents": documents}
     show(options, summary, f"Wrote {options.output} for {plural(documents, 'document')}.")
 
@@ -76,6 +77,7 @@ def _check_output(output: Path | None, *inputs: str | Path | None) -> None:
     if output:
         check_output(output, *inputs)
         check_table_path(output)
+        check_replaceable(output)
 
 
 def _describe_model(summary: dict[str, Any]) -> str:

@@ -90,12 +90,12 @@ def build_parser() -> argparse.ArgumentParser:
     promote = add("versions:promote", "", model, "Make a version the current one.")
     promote.usage = "%(prog)s [VERSION] [options]"
     promote.add_argument("number", nargs="?", type=_count, metavar="VERSION", help="Default: the latest.")
-    add("versions:rollback", "", model, "Go back to the version before the current one.")
+    add("versions:rollback", "", model, "Go back to the version that was in use before the current one.")
 
     summary = "Free the space of old versions and cache entries. The current version and your own files stay."
     kept = (
         "Keep each model's newest N versions, and the cache of its last N runs. 0 empties the cache. "
-        "The current and the latest version always stay. Default: 1."
+        "The current version, the one before it and the latest always stay. Default: 1."
     )
     add("versions:clean", "", model, summary).add_argument(
         "--keep", type=_count, default=1, metavar="N", help=kept

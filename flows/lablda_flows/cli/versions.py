@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from lablda_core.settings import Settings
@@ -26,7 +27,7 @@ def history(options: Namespace, settings: Settings) -> None:
                 for key in METRIC_NAMES
             ),
             entry["started_from"] or "-",
-            "current" if entry["current"] else "" if entry["promoted"] else "held back",
+            entry["status"],
         ]
         for entry in entries
     ]
@@ -47,20 +48,21 @@ def clean(options: Namespace, settings: Settings) -> None:
     workspace = Workspace(settings.workdir)
     stores = _stores(workspace, settings)
     freed = 0
-    if stores or workspace.cache.is_dir():
-        with workspace.locked():
-            freed += sum(store.trim(options.keep) for store in stores)
-            owners = cache_owners(workspace.cache, settings.name)
-            freed += trim_cache(workspace.cache, dict.fromkeys(owners, options.keep))
-            for store in stores:  # Last, since it may need room.
-                store.sync()
+    for store in stores:
+        with store.locked():
+            freed += store.trim(options.keep)
+    for cache in filter(Path.is_dir, (workspace.cache, workspace.tagging_cache)):
+        with workspace.locked(cache):
+            freed += trim_cache(cache, dict.fromkeys(cache_owners(cache, settings.name), options.keep))
+    for store in stores:  # Last, since it may need room.
+        with store.locked():
+            store.sync()
     show(options, {"freed_bytes": freed}, f"Freed {freed / 1e6:,.1f} MB.")
 
 
 def _choose(options: Namespace, settings: Settings, choose: Callable[[VersionStore], Version]) -> None:
-    workspace = Workspace(settings.workdir)
-    store = workspace.one_store(settings.name)
-    with workspace.locked():
+    store = Workspace(settings.workdir).one_store(settings.name)
+    with store.locked():
         number = choose(store).number
     result = {"name": store.name, "current_version": number, "current_model": str(store.current_model)}
     show(options, result, f"Version {number} of {store.name} is now current.")
@@ -71,11 +73,18 @@ def _stores(workspace: Workspace, settings: Settings) -> list[VersionStore]:
 
 
 def _entries(store: VersionStore) -> list[dict[str, Any]]:
-    current = store.current()
+    current, rejected = store.current(), store.rejected()
+
+    def status(version: Version) -> str:
+        if version == current:
+            return "current"
+        return "rolled back" if version in rejected else "held back" if store.is_held_back(version) else ""
+
     return [
         version.record
         | {
             "current": version == current,
+            "status": status(version),
             "model": str(version.files.model),
             "report": str(store.report(version.number).page),
         }

@@ -15,6 +15,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from lablda_flows.server import PASSWORD_FILE
 from lablda_flows.server.database import prepare_database
 
 HOST = "127.0.0.1"
@@ -52,7 +53,8 @@ def main() -> None:
     threading.Thread(target=_watch_parent, daemon=True).start()
     listener = _listen(options.port, options.schedules)
     address = f"http://{HOST}:{listener.getsockname()[1]}"
-    os.environ.update(_environment(options.home, address, options.schedules))
+    password = (options.home / PASSWORD_FILE).read_text().strip()
+    os.environ.update(_environment(options.home, address, password, options.schedules))
 
     gc.disable()  # Start-up makes many objects and hardly any garbage.
     import prefect
@@ -61,6 +63,11 @@ def main() -> None:
     database = options.home / "prefect.db"
     prepare_database(database, prefect.__version__, _migrate)
     app = create_app(ephemeral=not options.schedules)
+    if options.schedules:
+        from lablda_core.workspace.layout import Workspace
+        from lablda_flows.server.reports import report_route
+
+        app.router.routes.insert(0, report_route(Workspace(options.home.parents[1]), password))
     asyncio.run(_serve(app, listener, address, database))
 
 
@@ -75,12 +82,12 @@ def _listen(port: int | None, schedules: bool) -> socket.socket:
     return listener
 
 
-def _environment(home: Path, address: str, schedules: bool) -> dict[str, str]:
+def _environment(home: Path, address: str, password: str, schedules: bool) -> dict[str, str]:
     return (_FOR_SCHEDULES if schedules else _FOR_ONE_RUN) | {
         "DO_NOT_TRACK": "1",
         "PREFECT_HOME": str(home),
         "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-        "PREFECT_SERVER_API_AUTH_STRING": (home / "password").read_text().strip(),
+        "PREFECT_SERVER_API_AUTH_STRING": password,
         "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": address,
         "PREFECT_SERVER_DATABASE_MIGRATE_ON_START": "false",
         "PREFECT_SERVER_SERVICES_DB_VACUUM_RETENTION_PERIOD": str(HISTORY_SECONDS),

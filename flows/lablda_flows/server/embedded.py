@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 import time
@@ -16,8 +17,18 @@ from filelock import FileLock, Timeout
 from lablda_core.errors import LabldaError
 from lablda_core.files import atomic_path
 from lablda_flows.cli.display import say
+from lablda_flows.server import PASSWORD_FILE
 
 START_SECONDS = 600
+_LITTLE_ROOM = 5_000_000  # bytes
+
+
+def check_room(home: Path) -> None:
+    """A server on a full disk fails in many ways, and cannot even log why."""
+    if shutil.disk_usage(home).free < _LITTLE_ROOM:
+        raise LabldaError(
+            f"The disk of {home} is full. Make room, with `lablda clean` for one, and try again."
+        )
 
 
 class EmbeddedServer:
@@ -28,11 +39,11 @@ class EmbeddedServer:
 
     def __init__(self, home: Path, schedules: bool = False, port: int | None = None) -> None:
         self.home = home
-        self.password_file = home / "password"
+        self.password_file = home / PASSWORD_FILE
         self._options = (["--schedules"] if schedules else []) + ([] if port is None else [f"--port={port}"])
         self._schedules = schedules
         self._published = home / "address"
-        self._log = home / "server.log"
+        self.log = home / "server.log"
         self._lock = FileLock(home / "server.lock")
         self._process: subprocess.Popen[str] | None = None
         self._address: Future[str] = Future()
@@ -60,6 +71,15 @@ class EmbeddedServer:
         finally:
             self._lock.release()
 
+    @property
+    def is_joined(self) -> bool:
+        """Whether another process started the server, and will stop it."""
+        return self._process is None
+
+    @property
+    def is_shared(self) -> bool:
+        return self._schedules or self.is_joined
+
     def is_ready(self) -> bool:
         return self._address.done()
 
@@ -68,10 +88,11 @@ class EmbeddedServer:
         try:
             address = self._address.result(START_SECONDS)
         except TimeoutError:
-            raise LabldaError(f"Prefect's server did not start in time: see {self._log}.") from None
+            raise LabldaError(f"Prefect's server did not start in time: see {self.log}.") from None
         if not address:
-            lines = self._log.read_text(errors="replace").strip().splitlines() or ["it was stopped"]
-            raise LabldaError(f"Prefect's server did not start: {lines[-1]} (see {self._log}).")
+            check_room(self.home)
+            lines = self.log.read_text(errors="replace").strip().splitlines() or ["it was stopped"]
+            raise LabldaError(f"Prefect's server did not start: {lines[-1]} (see {self.log}).")
         if self._process and self._schedules and not self._published.exists():
             with atomic_path(self._published) as unfinished:
                 unfinished.write_text(address)
@@ -101,7 +122,7 @@ class EmbeddedServer:
             with atomic_path(self.password_file) as unfinished:
                 unfinished.touch(mode=0o600)
                 unfinished.write_text(f"lablda:{secrets.token_urlsafe(24)}\n")
-        with self._log.open("w") as log:
+        with self.log.open("w") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "lablda_flows.server", str(self.home), *self._options],
                 stdin=subprocess.PIPE,

@@ -10,9 +10,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from lablda_core.addresses import public_name
+from lablda_core.addresses import expanded, public_name
 from lablda_core.errors import LabldaError
-from lablda_flows.server.embedded import EmbeddedServer
+from lablda_flows.server.embedded import EmbeddedServer, check_room
 
 DRAIN_SECONDS = 30
 _LOG_LEVELS = ("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "PREFECT_INTERNAL_LOGGING_LEVEL")
@@ -41,25 +41,25 @@ def prefect_session(
                     import_module(module)
             stack.enter_context(_connected_to(server))
         stack.callback(_drain)
-        with _server_faults():
+        with _server_faults(server):
             yield server
 
 
 def _users_server(home: Path, stack: ExitStack) -> bool:
     """Prefect is asked only if it could say yes, since importing it would delay the embedded server."""
-    users_home = Path(os.environ.get("PREFECT_HOME") or "~/.prefect").expanduser()
-    profiles = Path(os.environ.get("PREFECT_PROFILES_PATH") or users_home / "profiles.toml").expanduser()
+    users_home = expanded(os.environ.get("PREFECT_HOME") or "~/.prefect")
+    profiles = expanded(os.environ.get("PREFECT_PROFILES_PATH") or users_home / "profiles.toml")
     could = (
         "prefect" in sys.modules
         or os.environ.get("PREFECT_API_URL")
-        or profiles.is_file()
+        or os.path.isfile(profiles)  # noqa: PTH113 (Path raises if the home folder is closed to this user)
         or Path("prefect.toml").is_file()
         or _mentions(Path("pyproject.toml"), rb"tool\.prefect")
         or _mentions(Path(".env"), rb"PREFECT_")
     )
     if not could:
         return False
-    if not users_home.exists():  # Importing Prefect would create it.
+    if not os.access(users_home, os.F_OK):  # Importing Prefect would create it.
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         stack.enter_context(_environment(PREFECT_HOME=str(home)))
     from prefect.settings import get_current_settings
@@ -74,22 +74,33 @@ def _mentions(path: Path, pattern: bytes) -> bool:
 def _check_reachable() -> None:
     from prefect import get_client
 
-    with _server_faults(), get_client(sync_client=True) as client:
+    with _server_faults(None), get_client(sync_client=True) as client:
         client.hello()
 
 
 @contextmanager
-def _server_faults() -> Iterator[None]:
+def _server_faults(server: EmbeddedServer | None) -> Iterator[None]:
     import httpx
     from prefect.settings import get_current_settings
 
     try:
         yield
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        cause = error.response.reason_phrase if isinstance(error, httpx.HTTPStatusError) else error
+        answer = error.response if isinstance(error, httpx.HTTPStatusError) else None
+        cause = answer.reason_phrase if answer else str(error) or type(error).__name__
+        if server:
+            check_room(server.home)
+            news = f"failed ({cause})" if answer else "has stopped"
+            raise LabldaError(f"Prefect's server {news}: see {server.log}, and start again.") from None
+        advice = "check that it is up"
+        if answer and answer.status_code in (401, 403):
+            advice = "check its password or API key"
+        elif answer and answer.is_server_error:
+            advice = "check its log and its disk"
+        address = public_name(str(get_current_settings().api.url))
         raise LabldaError(
-            f"Cannot use the Prefect server at {public_name(str(get_current_settings().api.url))} ({cause}): "
-            "check that it is up, and its password and disk. Without PREFECT_API_URL, lablda starts its own."
+            f"Cannot use the Prefect server at {address} ({cause}): {advice}. "
+            "Without PREFECT_API_URL, lablda starts its own."
         ) from None
 
 
@@ -102,8 +113,8 @@ def _connected_to(server: EmbeddedServer) -> Iterator[None]:
         settings.PREFECT_API_URL: f"{server.address()}/api",
         settings.PREFECT_API_AUTH_STRING: server.password(),
         settings.PREFECT_RESULTS_LOCAL_STORAGE_PATH: server.home / "storage",
-        # Enough for a busy database. If this server has died, nothing will bring it back.
-        settings.PREFECT_CLIENT_MAX_RETRIES: 2,
+        # A database that several runs share is often busy. A server that has died does not come back.
+        settings.PREFECT_CLIENT_MAX_RETRIES: 5 if server.is_shared else 2,
         settings.PREFECT_CLIENT_CSRF_SUPPORT_ENABLED: False,
         settings.PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False,
     }

@@ -92,8 +92,12 @@ def _format_of_lines(lines: list[str], named: InputFormat | None, settings: Sour
 
 
 def read_document(path: Path, encoding: Encoding) -> str:
-    """A text file's content; of one that is too long, just enough to show that it is."""
-    return read_text(path, encoding, limits.MAX_DOCUMENT_CHARACTERS + 1)
+    text = read_text(path, encoding, limits.MAX_DOCUMENT_CHARACTERS + 1)
+    if len(text) > limits.MAX_DOCUMENT_CHARACTERS:
+        raise InputError(
+            f"it is past the limit of {limits.MAX_DOCUMENT_CHARACTERS:,} characters. Cut it into parts."
+        )
+    return text
 
 
 def _one_document(path: Path, name: str, encoding: Encoding) -> Iterator[pl.DataFrame]:

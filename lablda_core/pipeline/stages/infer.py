@@ -83,4 +83,6 @@ def tag(step: Step[PredictSettings], shards: Shards, model: Model) -> Tags:
 
 
 def _tag_shard(model: Model, top_k: int, threads: int | None, shard: Path, out: Tags) -> None:
-    model.load().tag(read_table(shard), top_k, threads).write_parquet(out.table)
+    documents = read_table(shard)
+    tags = _load(model.path, model.digest).tag(documents, top_k, threads)
+    tags.hstack(documents["source", "fingerprint"]).write_parquet(out.table)

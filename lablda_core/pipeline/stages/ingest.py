@@ -1,23 +1,25 @@
 """From a source to Parquet shards, file by file."""
 
 import shutil
+from collections.abc import Callable
 from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
 from lablda_core import corpus
 from lablda_core.corpus.documents import OTHER_COLUMNS
 from lablda_core.corpus.split import text_fingerprints
-from lablda_core.errors import TransientError
+from lablda_core.errors import InputError, TransientError
+from lablda_core.files import read_json, write_json
 from lablda_core.pipeline.stage import Stage, Step
 from lablda_core.settings import SourceSettings
 from lablda_core.tables import read_table
 from lablda_core.text import HAS_TEXT
 from lablda_core.workspace.artifacts import digest, new_partial, read_artifact
-from lablda_core.workspace.outputs import Output
+from lablda_core.workspace.outputs import File, Output
 
 
 class Source:
@@ -45,6 +47,8 @@ class Source:
 class Shards(Output):
     """A folder for each part, with its corpus frames, and beside each the columns that were not needed."""
 
+    skipped = File("skipped.json")  # for a source to tag: why files of this part could not be read
+
     def write(self, number: int, documents: pl.DataFrame) -> None:
         if OTHER_COLUMNS in documents:
             others = documents[OTHER_COLUMNS].struct.unnest()
@@ -67,6 +71,10 @@ class Shards(Output):
     def digest(self) -> str:
         # Without the other columns, or a new date in each export would train a new model.
         return digest([content for _, content in self.files])
+
+    @property
+    def problems(self) -> list[str]:
+        return [line for part in self.pieces() if part.skipped.exists() for line in read_json(part.skipped)]
 
     def take(self, places: pl.DataFrame) -> list[pl.DataFrame]:
         """The documents at each `shard` and `row`. Text and ready-made tokens cannot share a frame."""
@@ -91,23 +99,44 @@ def locate(step: Step[SourceSettings]) -> Source:
 @Stage
 def ingest(step: Step[SourceSettings], source: Source, labelled: bool) -> Shards:
     """Read each new or changed part of the source into Parquet shards."""
-    parts = source.fingerprints
+    parts, read = source.fingerprints, _read if labelled else _read_what_can_be
     try:
         if labelled:
             corpus.require_labels(list(parts), step.settings)
-        return step.each(
-            Shards, [(mark, partial(_read, part, mark, step.settings)) for part, mark in parts.items()]
-        )
+        pieces = [
+            ((mark, labelled), partial(_unless_changed, read, part, mark, step.settings))
+            for part, mark in parts.items()
+        ]
+        return step.each(Shards, pieces)
     except TransientError:
         del source.fingerprints  # so that the next attempt looks at the source again
         raise
 
 
-def _read(part: corpus.Part, fingerprint: str, settings: SourceSettings, out: Shards) -> None:
+def _unless_changed(read: Callable[..., None], part: corpus.Part, fingerprint: str, *arguments: Any) -> None:
     try:
-        for number, documents in enumerate(part.read(settings)):
-            out.write(number, documents)
+        read(part, *arguments)
     finally:
         # Also after an error: a half-written file is worth another try.
         if part.fingerprint() != fingerprint:
             raise TransientError(f"{part.name} changed while it was being read.")
+
+
+def _read(part: corpus.Part, settings: SourceSettings, out: Shards) -> None:
+    for number, documents in enumerate(part.read(settings)):
+        out.write(number, documents)
+
+
+def _read_what_can_be(part: corpus.Part, settings: SourceSettings, out: Shards) -> None:
+    """Read documents to tag, each with its file's name. A bad or empty file is left out whole, and noted."""
+    problems: list[str] = []
+    rows = 0
+    try:
+        for number, documents in enumerate(part.read(settings, problems.append)):
+            out.write(number, documents.with_columns(source=part.file_names))
+            rows += len(documents)
+    except InputError as error:
+        problems.append(str(error))
+        for written in list(out.path.iterdir()):
+            written.unlink()
+    write_json(out.skipped, problems if rows or problems else [f"{part.name} holds no documents."])

@@ -1,40 +1,43 @@
 """From a candidate to a version: compare it with the current one, report on it, and publish it."""
 
+import logging
 import platform
 import shutil
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from lablda_core.addresses import public_name
 from lablda_core.files import read_json, write_json
 from lablda_core.pipeline.candidate import Candidate
+from lablda_core.pipeline.corpus import Corpus
 from lablda_core.pipeline.job import Job
 from lablda_core.pipeline.keys import packages
 from lablda_core.pipeline.stage import Stage, Step
 from lablda_core.settings import Group, ReportSettings
 from lablda_core.settings.writing import command_line
-from lablda_core.tables import evenly
-from lablda_core.workspace import promotion
-from lablda_core.workspace.outputs import File, Output
-from lablda_core.workspace.versions import Report, VersionFiles
+from lablda_core.tables import evenly, read_table
+from lablda_core.workspace.promotion.history import already_made, location_of
+from lablda_core.workspace.versions import Decision, Report, VersionFiles
 
+log = logging.getLogger(__name__)
 
-class Decision(Output):
-    record = File("record.json")
+_KEPT_DOCUMENTS, _KEPT_CHARACTERS = 3000, 30_000
 
 
 @Stage
 def compare(step: Step[Group], candidate: Candidate, basis: str) -> Decision:
     """Decide whether there is a new version, and whether it should become current."""
     job = step.job
-    if same := promotion.already_made(job.store, candidate.digest):
-        record = same.record
-    else:
-        record = _describe(job, candidate) | {"candidate": candidate.digest, "basis": basis}
-        record |= _contrast(job, candidate)
     with step.writing(Decision) as out:
+        _keep_documents(candidate.corpus, out)
+        if same := already_made(job.store, candidate.digest):
+            record = same.record
+        else:
+            record = _describe(job, candidate) | {"candidate": candidate.digest, "basis": basis}
+            record = _judge(job, candidate, record, out)
         write_json(out.record, record)
     return out
 
@@ -48,7 +51,6 @@ def report(step: Step[ReportSettings], candidate: Candidate, decision: Decision)
     history = [version.record for version in store.versions() if version.number < record["version"]]
     # The report's own settings may have changed since the version was made.
     record["command"] = _command(step.job)
-    store.create()
     with step.writing(Report, store.report(record["version"]).path) as out:
         write_report(candidate, record, history, step.settings, out)
     return out
@@ -61,25 +63,46 @@ def publish(step: Step[Group], candidate: Candidate, decision: Decision) -> Vers
         candidate.model.copy_model(out)
         shutil.copyfile(candidate.predictions.table, out.predictions)
         shutil.copyfile(candidate.plan.label_map, out.label_map)
-        shutil.copyfile(decision.record, out.record)
+        decision.copy_decision(out)
     return out
 
 
-def _contrast(job: Job, candidate: Candidate) -> dict[str, Any]:
-    current, comparison, changes = job.store.current(), None, None
+def _keep_documents(corpus: Corpus, out: Decision) -> None:
+    documents = corpus.splits.read("split", "fingerprint", "labels")
+    labelled = documents.filter(pl.col("split").is_in(["train", "test"]))
+    labelled = labelled.select("fingerprint", pl.col("labels").list.sort().list.join("\n"))
+    labelled.unique(maintain_order=True).write_parquet(out.labelled)
+
+    rows = np.flatnonzero(documents["split"] == ("test" if "test" in documents["split"] else "train"))
+    frames = corpus.frames(evenly(rows, _KEPT_DOCUMENTS))
+    kept = [pl.col("text").str.head(_KEPT_CHARACTERS), "labels", "fingerprint"]
+    if all("tokens" in frame for frame in frames):
+        kept.append(pl.col("tokens").list.head(_KEPT_CHARACTERS // 6))
+    pl.concat((frame.select(kept) for frame in frames), rechunk=True).write_parquet(out.held_out)
+
+
+def _judge(job: Job, candidate: Candidate, record: dict[str, Any], kept: Decision) -> dict[str, Any]:
+    from lablda_core.workspace.promotion import guards, scores
+    from lablda_core.workspace.promotion.changes import changes
+    from lablda_core.workspace.promotion.contender import Contender
+
+    threads, current = job.settings.threads, job.store.current()
+    new = Contender(candidate.model, record, kept, threads)
+    lead = record["lead_over_chance"] = scores.lead_over_chance(new)
+    found: dict[str, Any] = {"compared_with": None, "comparison": None, "changes": None, "held_back": []}
     if current and current.has_model():
-        new, old = candidate.model, current.files
-        names, fingerprints = candidate.corpus.splits.read("split", "fingerprint")
-        unseen = np.flatnonzero((names == "test") & promotion.is_unseen(fingerprints, new, old))
-        frames = candidate.corpus.frames(evenly(unseen, promotion.MOST_DOCUMENTS))
-        comparison = promotion.compare(frames, new, old, job.settings.threads)
-        changes = promotion.changes(new, old)
-    return {
-        "compared_with": current.number if current and comparison else None,
-        "comparison": comparison,
-        "changes": changes,
-        "promoted": not (comparison and comparison["clearly_worse"]),
-    }
+        old = Contender.of(current, threads)
+        trial = guards.Trial(new, old, read_table(candidate.evaluation.per_label))
+        rejected = [Contender.of(each, threads) for each in job.store.rejected() if each.has_model()]
+        found = {
+            "compared_with": current.number,
+            "comparison": trial.comparison,
+            "changes": changes(new, old),
+            "held_back": trial.objections(rejected),
+        }
+    if lead is not None and lead < guards.AT_CHANCE and not found["held_back"]:
+        log.warning("This model is no better than chance. Check that its labels belong to its texts.")
+    return record | found | {"promoted": not found["held_back"]}
 
 
 def _command(job: Job) -> str:
@@ -93,6 +116,8 @@ def _describe(job: Job, candidate: Candidate) -> dict[str, Any]:
         "version": job.store.next_number(),
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "source": job.source and public_name(job.source),
+        "location": location_of(job.source, job.workspace.root),
+        "scheduled": job.trigger != "hand",
         "command": _command(job),
         "settings": job.settings.model_dump(mode="json"),
         "inputs": job.inputs,

@@ -40,9 +40,11 @@ def train(step: Step[_Settings], corpus: Corpus, plan: Plan, start: Start | None
 
 def start_for(job: Job, corpus: Corpus, plan: Plan) -> Start | None:
     """A model that was trained afresh on this very corpus is used again, and not continued from."""
-    fresh = train.key(job.settings, (corpus, plan, None))
-    is_trained = job.cache.holds(train.name, fresh) or trained_as(job.store, fresh)
-    return choose_start(job.store) if job.settings.warm_start and not is_trained else None
+    start, latest = choose_start(job.store) if job.settings.warm_start else None, job.store.latest()
+    fresh, continued = (train.key(job.settings, (corpus, plan, each)) for each in (None, start))
+    if latest and latest.record["train_key"] == continued:  # Another name's run may have filled the cache.
+        return start
+    return None if job.cache.holds(train.name, fresh) or trained_as(job.store, fresh) else start
 
 
 def prepare_fitting(corpus: Corpus, plan: Plan, settings: ModelSettings) -> tuple["Fitting", pl.Series]:

@@ -1,6 +1,3 @@
-import os
-import shutil
-
 import numpy as np
 import polars as pl
 import pytest
@@ -42,17 +39,6 @@ def themed_rows():
         return rows
 
     return make
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

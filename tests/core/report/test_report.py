@@ -139,6 +139,12 @@ def test_files_of_text_and_of_tokens_are_quoted_together(stages_of, themed_rows,
     assert "tyre" in quotes["cars"]
 
 
+def test_a_model_whose_only_word_weighs_nothing_gets_a_report(stages_of, tmp_path):
+    rows = [(str(number), "removed", ["ab"[number % 2]], "train") for number in range(20)]
+    page = stages_of(rows, term_weight="idf").report(tmp_path)
+    assert [topic["share"] for topic in data_of(page)["topics"]] == [0.5, 0.5]
+
+
 def test_a_version_is_shown_beside_the_one_before(sample, tmp_path):
     now = sample.record()["metrics"]
     before = sample.record(metrics={name: value - 0.25 for name, value in now.items()})
@@ -146,6 +152,7 @@ def test_a_version_is_shown_beside_the_one_before(sample, tmp_path):
         version=2,
         started_from=1,
         promoted=False,
+        held_back=["It lost its labels."],
         comparison={"documents": 50, "candidate": 0.5, "current": 0.9, "clearly_worse": True},
         changes={
             "documents_added": 12, "documents_removed": 3, "labels_added": ["kites"], "labels_removed": [],
@@ -156,7 +163,7 @@ def test_a_version_is_shown_beside_the_one_before(sample, tmp_path):
     page = visible(report)
     assert f"Version 1: {now['lrap'] - 0.25:.3f} +0.250" in page
     for words in (
-        "did not replace it",
+        "did not replace the current one It lost its labels.",
         "Documents added 12",
         "New labels kites",
         "music string tail",

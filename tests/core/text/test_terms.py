@@ -102,7 +102,7 @@ def test_impossible_settings(settings, cause, learn):
     "settings, package", [({"stop_list": "nltk"}, "stopwords"), ({"word_forms": "lemma"}, "wordnet")]
 )
 def test_absent_nltk_data_is_one_line_when_offline(settings, package, learn, nltk_folder, capsys):
-    with pytest.raises(InputError, match=f"nltk.downloader {package}") as raised:
+    with pytest.raises(InputError, match=f"nltk.downloader {package}.* NLTK said: Error loading") as raised:
         learn([ENGLISH], **settings)
     assert "\n" not in str(raised.value)
     assert capsys.readouterr() == ("", "")

@@ -41,6 +41,16 @@ def test_rolling_back_passes_over_versions_that_were_held_back(store):
     assert store.roll_back().number == shown(store) == 1
 
 
+def test_rolling_back_never_lands_on_a_version_that_was_rolled_back_from(store):
+    add(store), add(store)
+    store.roll_back()
+    add(store)
+
+    store.trim(1)
+
+    assert store.roll_back().number == 1
+
+
 def test_a_choice_lasts_until_a_better_version_comes(store):
     add(store), add(store)
     store.promote(1)
@@ -78,16 +88,20 @@ def test_the_stable_path_always_shows_a_whole_current_version(steps):
     with TemporaryDirectory() as folder:
         store = store_in(Path(folder))
         add(store)
+        left = set()
         for step in steps:
-            before = store.current().number
+            before, previous = store.current().number, store.previous()
             if step in ("better", "worse"):
                 added = add(store, step == "better")
                 assert store.current().number == (added.number if step == "better" else before)
             elif step == "promote":
                 assert store.promote() == store.latest() == store.current()
+                left.discard(store.latest().number)
             elif step == "trim":
                 store.trim(0)
-                assert store.current().number == before and len(store.versions()) <= 2
-            elif any(v.number < before and v.record["promoted"] for v in store.versions()):
-                assert store.roll_back().number < before
+                assert store.current().number == before and len(store.versions()) <= 4
+                assert store.previous() == previous
+            elif previous:
+                left.add(before)
+                assert store.roll_back().number not in left and store.current().number < before
             assert store.current().has_model() and shown(store) == store.current().number

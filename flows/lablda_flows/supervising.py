@@ -1,0 +1,109 @@
+"""Carry out the runs of some deployments until Ctrl-C, or until the server goes away."""
+
+import asyncio
+import contextvars
+import logging
+import multiprocessing
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
+from threading import Thread
+from typing import Any
+
+import httpx
+from prefect import get_client
+from prefect.runner import Runner
+from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+
+from lablda_core.errors import LabldaError
+from lablda_flows.flow_runs import FIRST_RUN_TAG, skip_missed
+
+POLL_SECONDS = 2
+_STOP_SECONDS = 60
+
+
+class Lane:
+    """One deployment's runs, one at a time, from when it `is_ready`. Lanes do not wait for each other."""
+
+    def __init__(self, deployment: Any, is_ready: Callable[[], object] = lambda: True) -> None:
+        self.is_ready = is_ready
+        self._runner = Runner("lablda", POLL_SECONDS, POLL_SECONDS, limit=1, pause_on_shutdown=False)
+        self.deployment: Any = self._runner.add_deployment(deployment)
+        self._thread = Thread(target=contextvars.copy_context().run, args=[self._run], daemon=True)
+        self.fault: BaseException | None = None
+
+    def start_if_ready(self) -> None:
+        if self._thread.ident is None and self.is_ready():
+            skip_missed(self.deployment)
+            # The first run does not wait for the schedule, so a mistake shows while the user watches.
+            with get_client(sync_client=True) as client:
+                client.create_flow_run_from_deployment(self.deployment, tags=[FIRST_RUN_TAG])
+            self._thread.start()
+
+    def stop(self, seconds: float) -> None:
+        """Cancel the run that is under way, and wait for that to be recorded."""
+        deadline = time.monotonic() + seconds
+        while self._thread.is_alive():
+            if self._runner.started:
+                self._runner.execute_in_background(self._runner.astop)
+            self._thread.join(0.1)
+            if time.monotonic() > deadline:
+                break
+
+    def _run(self) -> None:
+        # Runs inherit this thread's mask. One that a signal caught starting would print a traceback.
+        if sys.platform != "win32":
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGHUP})
+        try:
+            asyncio.run(self._runner.start())
+        except BaseException as error:
+            self.fault = error
+
+
+def supervise(lanes: Sequence[Lane], retries: int) -> None:
+    """Returns when told to stop, with the schedules paused.
+
+    A server that does not answer after so many `retries` raises httpx's error.
+    """
+    if sys.platform != "win32":
+        resource_tracker.ensure_running()  # Starting it later would lift a lane's mask.
+    patience = _STOP_SECONDS
+    with get_client(sync_client=True) as client:
+        try:
+            with suppress(KeyboardInterrupt), _stopped_by_signals():
+                while True:
+                    with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: retries}):
+                        client.hello()
+                    for lane in lanes:
+                        if lane.fault:
+                            raise LabldaError(f"Prefect's runner has stopped: {lane.fault!r}")
+                        lane.start_if_ready()
+                    time.sleep(POLL_SECONDS / 2)
+        except httpx.HTTPError:
+            patience = 0
+            raise
+        finally:
+            logging.getLogger("prefect").setLevel(logging.CRITICAL)
+            for lane in lanes:
+                lane.stop(patience)
+            for process in multiprocessing.active_children():
+                process.kill()
+        for lane in lanes:
+            client.pause_deployment(lane.deployment)
+
+
+@contextmanager
+def _stopped_by_signals() -> Iterator[None]:
+    """A service manager's stop and a closed terminal act as Ctrl-C, unless they are ignored, as by nohup."""
+    stopping = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    heeded = [each for each in stopping if signal.getsignal(each) == signal.SIG_DFL]
+    for each in heeded:
+        signal.signal(each, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for each in heeded:
+            signal.signal(each, signal.SIG_DFL)
