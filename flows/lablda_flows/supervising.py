@@ -3,17 +3,16 @@
 import asyncio
 import contextvars
 import logging
-import multiprocessing
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from multiprocessing import resource_tracker
 from threading import Thread
 from typing import Any
 
 import httpx
+import psutil
 from prefect import get_client
 from prefect.runner import Runner
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
@@ -68,8 +67,6 @@ def supervise(lanes: Sequence[Lane], retries: int) -> None:
 
     A server that does not answer after so many `retries` raises httpx's error.
     """
-    if sys.platform != "win32":
-        resource_tracker.ensure_running()  # Starting it later would lift a lane's mask.
     patience = _STOP_SECONDS
     with get_client(sync_client=True) as client:
         try:
@@ -89,10 +86,17 @@ def supervise(lanes: Sequence[Lane], retries: int) -> None:
             logging.getLogger("prefect").setLevel(logging.CRITICAL)
             for lane in lanes:
                 lane.stop(patience)
-            for process in multiprocessing.active_children():
-                process.kill()
+            _kill_runs()
         for lane in lanes:
             client.pause_deployment(lane.deployment)
+
+
+def _kill_runs() -> None:
+    """Without a server the runner cannot cancel them, and they would call it for minutes."""
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if "prefect.engine" in child.cmdline():
+                child.kill()
 
 
 @contextmanager
