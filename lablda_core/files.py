@@ -42,8 +42,8 @@ def own_file(target: Path) -> Iterator[Path]:
 def check_replaceable(target: Path) -> None:
     if target.is_file() and target.stat().st_size and not is_own(target):
         raise InputError(
-            f"{target} holds something that lablda did not write, or it has been edited since. "
-            "Name another file, or remove this one first."
+            f"{target} would be lost: lablda has no record of writing it, or it has been edited since. "
+            "Move or remove it first, or name another file."
         )
 
 

@@ -41,7 +41,9 @@ def tag_flow(source: str, settings: Settings = DEFAULTS, output: Path | None = N
         output = (output or store.reports / f"tagged-{default_name(run.source)}.parquet").resolve()
         outcome: dict[str, Any] = {"output": None, "documents": 0, "version": version.number}
         outcome |= {"stages": run.stages, "skipped": [], "repeated_ids": 0}
+        deliveries = Deliveries(store, run.workspace.root, output)
         if is_empty_inbox(str(run.source)):
+            deliveries.catch_up()
             log.info("There is nothing to tag in %s.", run.source)
             return outcome
 
@@ -50,7 +52,6 @@ def tag_flow(source: str, settings: Settings = DEFAULTS, output: Path | None = N
         for problem in skipped:
             log.warning("Not tagged: %s", problem)
         if tables := [pl.scan_parquet(each.table, glob=False) for each in tags.pieces()]:
-            deliveries = Deliveries(store, run.workspace.root, output)
             deliveries.deliver(tables, version.number)
             documents = pl.concat(tables).select(pl.len()).collect().item()
             outcome.update(
@@ -59,6 +60,8 @@ def tag_flow(source: str, settings: Settings = DEFAULTS, output: Path | None = N
             news = f"Tagged {plural(documents, 'document')} with version {version.number} of {store.name}"
             log.info("%s: %s", news, output)
             show_file(store.name, "tags", output, f"{news}.")
+        else:
+            deliveries.catch_up()
         if skipped:
             return ended_as("PartlyTagged", f"{plural(len(skipped), 'file')} left out. {skipped[0]}", outcome)
         return outcome

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from lablda_core.corpus.columns import listed
 from lablda_core.corpus.decoding import format_suffix
 from lablda_core.corpus.formats import FORMAT_OF_SUFFIX, find_format
-from lablda_core.corpus.parts import DataFile, Part, TextFile, TextFiles, reading
+from lablda_core.corpus.parts import DataFile, Part, TextFile, TextFiles, Unreadable, reading
 from lablda_core.corpus.split import split_named_by
 from lablda_core.errors import InputError
 from lablda_core.settings.source import SourceSettings
@@ -30,6 +30,8 @@ _UNREADABLE = re.compile(
 )
 _FILES_PER_PART = 4096
 _FILES_TO_SAMPLE = 20
+
+Arrange = Callable[[str, Path, Iterable[Path], SourceSettings], list[Part]]
 
 
 def is_housekeeping(name: str) -> bool:
@@ -57,19 +59,31 @@ def walk(root: Path) -> Iterator[Path]:
 
 def arrange(source: str, root: Path, paths: Iterable[Path], settings: SourceSettings) -> list[Part]:
     """The parts that the files make, in the order of their names relative to `root`."""
-    files = dict(sorted((printable(path.relative_to(root).as_posix()), path) for path in paths))
-    readable = {name: path for name, path in files.items() if not _UNREADABLE.fullmatch(format_suffix(name))}
-    if not readable:
+    files, data, documents = _sort_out(root, paths, settings)
+    if not (data or documents):
         found = f" It has only {listed(list(files), 3)}; name an archive directly." if files else ""
         raise InputError(f"{source} holds no data files or text files.{found}")
 
-    data = _data_files(readable, settings)
-    documents = {name: path for name, path in readable.items() if name not in data}
     used = data if len(data) >= len(documents) or (data and not _are_a_corpus(documents)) else documents
     if left_out := [name for name in files if name not in used]:
         kind = "data files" if used is data else "text files"
         log.warning("Reading the %s of %s, and leaving out %s.", kind, source, listed(left_out, 5))
     return _data_parts(data) if used is data else _text_parts(documents)
+
+
+def arrange_inbox(source: str, root: Path, paths: Iterable[Path], settings: SourceSettings) -> list[Part]:
+    """Every file of an inbox is meant to be tagged, so none is left out for being unlike the others."""
+    files, data, documents = _sort_out(root, paths, settings)
+    unreadable = [Unreadable(name) for name in files if name not in data and name not in documents]
+    return [*_data_parts(data), *_text_parts(documents), *unreadable]
+
+
+def _sort_out(root: Path, paths: Iterable[Path], settings: SourceSettings) -> tuple[dict[str, Path], ...]:
+    """By name: all the files, those of many documents, and those of one."""
+    files = dict(sorted((printable(path.relative_to(root).as_posix()), path) for path in paths))
+    readable = {name: path for name, path in files.items() if not _UNREADABLE.fullmatch(format_suffix(name))}
+    data = _data_files(readable, settings)
+    return files, data, {name: path for name, path in readable.items() if name not in data}
 
 
 def printable(name: str) -> str:

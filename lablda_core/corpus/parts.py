@@ -123,6 +123,8 @@ class TextFiles(Part):
                 try:
                     with reading(file.name):
                         text = read_document(file.path, find_encoding(file.path, settings.encoding))
+                    if skip and not text.strip():
+                        raise InputError(f"{file.name} is empty.")
                     yield file.name, text, [file.label] if file.label else [], file.split
                 except InputError as error:
                     if not skip:
@@ -141,6 +143,17 @@ class TextFiles(Part):
     @property
     def file_names(self) -> pl.Expr:
         return pl.col("id")
+
+
+@dataclass(frozen=True)
+class Unreadable(Part):
+    """A file of a kind that lablda does not read, such as a PDF."""
+
+    def fingerprint(self) -> str:
+        return digest(self.name)
+
+    def read(self, settings: SourceSettings, skip: Skip | None = None) -> Iterator[pl.DataFrame]:
+        raise InputError(f"Cannot read {self.name}: it is no text or table. Unpack it, or save it as one.")
 
 
 def _content(path: Path) -> str | None:

@@ -28,7 +28,7 @@ SAMPLE = Path(__file__).with_name("sample.csv")
 _WILDCARD = re.compile(r"[*?[]")
 
 
-def locate(source: str | None, settings: SourceSettings, scratch: Path) -> list[Part]:
+def locate(source: str | None, settings: SourceSettings, scratch: Path, is_inbox: bool = False) -> list[Part]:
     """The parts of a source; None is the bundled sample.
 
     Downloads and unpacked archives go under `scratch`, which must outlast the parts.
@@ -37,11 +37,11 @@ def locate(source: str | None, settings: SourceSettings, scratch: Path) -> list[
         return [DataFile(SAMPLE.name, SAMPLE)]
     if is_url(source):
         return _downloaded_parts(source, settings, scratch)
-    path = expanded(source)
+    path, arrange = expanded(source), folders.arrange_inbox if is_inbox else folders.arrange
     with reading(source):
         is_folder, is_file = bool(source) and path.is_dir(), path.is_file()
     if is_folder:
-        return folders.arrange(source, path.absolute(), folders.walk(path.absolute()), settings)
+        return arrange(source, path.absolute(), folders.walk(path.absolute()), settings)
     if is_file:
         return _file_parts(path.absolute(), settings, scratch)
     if source == newsgroups.NAME:
@@ -49,7 +49,7 @@ def locate(source: str | None, settings: SourceSettings, scratch: Path) -> list[
         newsgroups.fetch_newsgroups(posts)
         return [DataFile(source, posts, usually_removed=newsgroups.USUALLY_REMOVED)]
     if _WILDCARD.search(source):
-        return _glob_parts(source, path, settings, scratch)
+        return _glob_parts(source, path, settings, scratch, arrange)
     if source and path.exists():
         raise InputError(f"{source} is a pipe or a device. Save its content to a file, and name that.")
     raise InputError(
@@ -164,13 +164,15 @@ def _glob_files(pattern: Path) -> Iterator[Path]:
             yield from folders.walk(path) if path.is_dir() else [path]
 
 
-def _glob_parts(source: str, pattern: Path, settings: SourceSettings, scratch: Path) -> list[Part]:
+def _glob_parts(
+    source: str, pattern: Path, settings: SourceSettings, scratch: Path, arrange: folders.Arrange
+) -> list[Part]:
     root, files = _glob_root(pattern), set(_glob_files(pattern))
     if not files:
         raise InputError(f"No file matches {source!r}.")
     if len(files) == 1 and archives.is_archive(only := next(iter(files)), only.name):
         return _file_parts(only, settings, scratch)
-    return folders.arrange(source, root, files, settings)
+    return arrange(source, root, files, settings)
 
 
 def _new_folder(scratch: Path) -> Path:

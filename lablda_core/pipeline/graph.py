@@ -20,8 +20,8 @@ from lablda_core.workspace.versions import Version
 
 
 def read(run: Runner, labelled: bool = True) -> Shards:
-    with run(locate) as source:
-        shards = run(ingest, source, labelled)
+    with run(locate, labelled) as source:
+        shards = run(ingest, source)
         run.inputs = [{"name": part.name, "fingerprint": mark} for part, mark in source.fingerprints.items()]
     return shards
 

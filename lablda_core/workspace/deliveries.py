@@ -1,7 +1,6 @@
 """The tags that a schedule has delivered to one table. They outlive their files in the inbox."""
 
 import logging
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -18,7 +17,9 @@ from lablda_core.workspace.versions import VersionStore
 
 log = logging.getLogger(__name__)
 
-_SAME_DOCUMENT = ["id", "fingerprint"]
+# An id that was made of a file's name and a row's number changes when a row is put above it.
+_OWN_ID = pl.when(pl.col("id").str.starts_with(pl.col("source") + ":")).then(pl.lit("")).otherwise("id")
+_DOCUMENT = pl.struct("source", "fingerprint", id=_OWN_ID)
 _TAG_COLUMNS = ["id", "labels", "ranking", "reason"]
 _BATCH_ROWS = 100_000
 
@@ -31,44 +32,45 @@ class Deliveries:
         self.ledger = store.models / "tagged" / f"{digest(location_of(str(output), root))}.parquet"
 
     def deliver(self, tagged: Iterable[pl.LazyFrame], version: int) -> None:
-        """Add the inbox's tags to the earlier ones, in place of any for the same id and text."""
+        """Add the inbox's tags to the earlier ones, in place of any for the same file, id and text."""
         now = pl.lit(datetime.now(UTC).replace(microsecond=0))
         present = pl.concat(tagged).with_columns(version=pl.lit(version, pl.Int64))
         if self.ledger.exists():
-            earlier, unchanged = pl.scan_parquet(self.ledger, glob=False), [*_SAME_DOCUMENT, "version"]
-            times = earlier.group_by(unchanged).agg(pl.min("tagged_at"))
-            present = present.join(times, on=unchanged, how="left", maintain_order="left")
-            present = present.with_columns(pl.col("tagged_at").fill_null(now))
-            # Rows from before there was a ledger have no fingerprint, and go by their id alone.
-            by_id = earlier.filter(pl.col("fingerprint").is_null()).join(
-                present, on="id", how="anti", maintain_order="left"
-            )
-            rest = earlier.drop_nulls("fingerprint").join(
-                present, on=_SAME_DOCUMENT, how="anti", maintain_order="left"
-            )
-            rows = [by_id, rest, present]
+            earlier = pl.scan_parquet(self.ledger, glob=False)
         else:
-            present = present.with_columns(tagged_at=now)
-            rows = [
-                *(table.join(present, on="id", how="anti", maintain_order="left") for table in self._adopt()),
-                present,
-            ]
+            earlier = self._adopt(present.with_columns(tagged_at=now).clear())
+        earlier, present = (rows.with_columns(document=_DOCUMENT) for rows in (earlier, present))
+
+        times = earlier.group_by("document", "version").agg(pl.min("tagged_at"))
+        present = present.join(times, on=["document", "version"], how="left", maintain_order="left")
+        # Rows from before there was a ledger have no source or fingerprint, and go by their id alone.
+        adopted = _without(earlier.filter(pl.col("source").is_null()), present, "id")
+        rows = [
+            adopted,
+            _without(earlier.drop_nulls("source"), present, "document"),
+            present.with_columns(pl.col("tagged_at").fill_null(now)),
+        ]
         with atomic_path(self.ledger) as unfinished:
-            pl.concat(rows, how="diagonal").select(present.collect_schema().names()).sink_parquet(unfinished)
+            pl.concat(rows, how="diagonal").drop("document").sink_parquet(unfinished)
         self._write()
 
-    def _adopt(self) -> list[pl.LazyFrame]:
-        """The rows of a table that was delivered without a ledger. One that is no Parquet is set aside."""
+    def catch_up(self) -> None:
+        """Write the table if it has been moved away, or tags are waiting that it could not take."""
+        if self.ledger.exists() and not (
+            self.output.exists() and self.output.stat().st_mtime >= self.ledger.stat().st_mtime
+        ):
+            self._write()
+
+    def _adopt(self, empty: pl.LazyFrame) -> pl.LazyFrame:
+        """Set aside a table that was delivered without a ledger, and take its rows if it is Parquet."""
         if not (_holds_tags(self.output) or is_own(self.output)):
-            return []
+            return empty
         aside = self.output.with_stem(f"{self.output.stem}-until-{datetime.now(UTC):%Y%m%d-%H%M%S}")
         self.output.rename(aside)
-        log.warning("The tags that were delivered until now are also in %s.", aside)
-        return (
-            [pl.scan_parquet(aside, glob=False)]
-            if aside.suffix.lower() == ".parquet" and _holds_tags(aside)
-            else []
-        )
+        log.warning("What %s held until now is in %s.", self.output.name, aside)
+        if aside.suffix.lower() == ".parquet" and _holds_tags(aside):
+            return pl.concat([empty, pl.scan_parquet(aside, glob=False)], how="diagonal")
+        return empty
 
     def _write(self) -> None:
         rows = pl.scan_parquet(self.ledger, glob=False).drop("fingerprint")
@@ -86,6 +88,10 @@ class Deliveries:
         return repeated
 
 
+def _without(rows: pl.LazyFrame, others: pl.LazyFrame, key: str) -> pl.LazyFrame:
+    return rows.join(others, on=key, how="anti", maintain_order="left")
+
+
 def check_deliverable(output: Path) -> None:
     if not _holds_tags(output):
         check_replaceable(output)
@@ -93,10 +99,13 @@ def check_deliverable(output: Path) -> None:
 
 def _holds_tags(table: Path) -> bool:
     """Whether it has just the columns that `predict` writes, as the first release's deliveries had."""
-    if not table.is_file():
-        return False
-    if table.suffix.lower() == ".parquet":
-        with suppress(pl.exceptions.PolarsError):
-            return pl.scan_parquet(table, glob=False).collect_schema().names() == _TAG_COLUMNS
-    with table.open("rb") as file:
-        return re.match(rb'.?"id".*"labels".*"ranking".*"reason"(:.*)?$', file.readline(100_000)) is not None
+    with suppress(OSError, pl.exceptions.PolarsError):
+        if table.suffix.lower() == ".parquet":
+            columns = pl.scan_parquet(table, glob=False).collect_schema().names()
+        elif table.suffix.lower() == ".jsonl":
+            columns = pl.read_ndjson(table, n_rows=1).columns
+        else:
+            separator = "\t" if table.suffix.lower() == ".tsv" else ","
+            columns = pl.scan_csv(table, separator=separator, glob=False).collect_schema().names()
+        return columns == _TAG_COLUMNS
+    return False

@@ -227,7 +227,7 @@ def test_a_mistyped_source_makes_no_workspace(workdir, start):
 def test_no_command_replaces_what_lablda_did_not_write(trained, lablda, command):
     mine, output = trained / "tickets.csv", trained / "out.jsonl"
     mine.write_text("id,text\n1,mine\n")
-    assert "did not write" in lablda(*command, "-o", mine).refusal()
+    assert "no record of writing" in lablda(*command, "-o", mine).refusal()
     assert mine.read_text() == "id,text\n1,mine\n"
 
     assert [lablda(*command, "-o", output).code for _ in range(2)] == [0, 0]

@@ -76,6 +76,28 @@ def test_bad_and_empty_files_are_named_and_stop_no_others(trained, tag, api):
     assert all(name in " ".join(outcome["skipped"]) for name in bad)
 
 
+def test_every_kind_of_file_is_tagged_or_named(trained, tag):
+    add_file(trained / "inbox", 10)
+    for name, content in {"a.txt": "w1 w2", "b.txt": "w3", "blank.txt": "", "scan.pdf": "%PDF"}.items():
+        (trained / "inbox" / name).write_text(content)
+
+    outcome = tag()
+
+    assert set(pl.read_parquet(outcome["output"])["source"]) == {"10.parquet", "a.txt", "b.txt"}
+    assert (
+        len(outcome["skipped"]) == 2
+        and "blank.txt" in outcome["skipped"][0]
+        and "scan.pdf" in outcome["skipped"][1]
+    )
+
+
+def test_a_row_put_above_others_without_ids_does_not_deliver_them_twice(trained, tag):
+    for first in (1, 0):
+        documents(10)[first:].select("text").write_csv(trained / "inbox/newest-first.csv")
+        output = tag()["output"]
+    assert len(pl.read_parquet(output)) == 150
+
+
 def test_a_table_that_the_first_release_delivered_is_carried_on(trained, tag, lablda):
     output = trained / "tags.parquet"
     assert lablda("predict", "corpus", "corpus", "-o", output).code == 0
@@ -89,12 +111,12 @@ def test_a_table_that_the_first_release_delivered_is_carried_on(trained, tag, la
 
 def test_a_table_of_the_users_is_not_replaced_and_no_tag_is_lost_meanwhile(trained, tag):
     output = trained / "tags.csv"
-    output.write_text("mine\n")
+    output.write_text(mine := '"id","text","labels","ranking","reason"\n')
     first = add_file(trained / "inbox", 10)
-    with pytest.raises(InputError, match="did not write"):
+    with pytest.raises(InputError, match="no record of writing"):
         tag(output=output)
-    assert output.read_text() == "mine\n"
+    assert output.read_text() == mine
 
-    output.unlink(), first.unlink(), add_file(trained / "inbox", 11)
+    output.unlink(), first.unlink()
     tag(output=output)
-    assert len(pl.read_csv(output)) == 300
+    assert len(pl.read_csv(output)) == 150

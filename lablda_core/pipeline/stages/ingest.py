@@ -25,8 +25,9 @@ from lablda_core.workspace.outputs import File, Output
 class Source:
     """A source's parts as they are now. As a context, it removes what was downloaded or unpacked."""
 
-    def __init__(self, address: str | None, settings: SourceSettings, scratch: Path) -> None:
-        self._locate = partial(corpus.locate, address, settings, scratch)
+    def __init__(self, address: str | None, settings: SourceSettings, scratch: Path, labelled: bool) -> None:
+        self.labelled = labelled  # or else it is an inbox, of documents to tag
+        self._locate = partial(corpus.locate, address, settings, scratch, not labelled)
         self._scratch = scratch
 
     def __enter__(self) -> Self:
@@ -41,7 +42,7 @@ class Source:
 
     @property
     def digest(self) -> str:
-        return digest(list(self.fingerprints.values()))
+        return digest(list(self.fingerprints.values()), self.labelled)
 
 
 class Shards(Output):
@@ -89,17 +90,18 @@ class Shards(Output):
 
 
 @Stage
-def locate(step: Step[SourceSettings]) -> Source:
+def locate(step: Step[SourceSettings], labelled: bool) -> Source:
     """Fetch or list the source's files, and hash them."""
-    source = Source(step.job.source, step.settings, new_partial(step.job.cache.folder / "download"))
+    source = Source(step.job.source, step.settings, new_partial(step.job.cache.folder / "download"), labelled)
     step.progress(f"Found {len(source.fingerprints):,} parts", 0, 0)
     return source
 
 
 @Stage
-def ingest(step: Step[SourceSettings], source: Source, labelled: bool) -> Shards:
+def ingest(step: Step[SourceSettings], source: Source) -> Shards:
     """Read each new or changed part of the source into Parquet shards."""
-    parts, read = source.fingerprints, _read if labelled else _read_what_can_be
+    parts, labelled = source.fingerprints, source.labelled
+    read = _read if labelled else _read_what_can_be
     try:
         if labelled:
             corpus.require_labels(list(parts), step.settings)

@@ -1,5 +1,6 @@
 """The reasons to hold a new model back. Each check gives its reason in plain words, or nothing."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from lablda_core.corpus.columns import listed
 from lablda_core.files import read_json
 from lablda_core.tables import read_table
 from lablda_core.workspace.promotion.contender import Contender
+from lablda_core.workspace.promotion.corrections import are_corrected
 from lablda_core.workspace.promotion.relabelling import Relabelling
 from lablda_core.workspace.promotion.scores import ENOUGH_DOCUMENTS, Comparison, compare_on, standard_error
 
@@ -17,6 +19,9 @@ AT_CHANCE, ABOVE_CHANCE = 2, 4  # standard errors
 _SAME_DATA_TOLERANCE, _NEW_DATA_TOLERANCE, _UNPAIRED_TOLERANCE = 0.01, 0.02, 0.03
 _MOST_LOST = 1 / 3  # of the labelled documents, or of the labels' uses
 _LARGE_LABEL_DOCUMENTS, _LARGE_LABEL_SHARE = 20, 0.01
+_SMALL_LABEL_SHARE = 0.05
+# What programs write where a name should be: a key, a spreadsheet's error, or their word for nothing.
+_NO_NAME = re.compile(r"[-\d.]+|[-0-9a-f]{24,}|#\S+[!?]|\[object \w+\]|#?n/a|undefined|null|nan|none", re.I)
 _SMALL_CHANGE = 0.02  # of the labelled documents
 
 
@@ -41,6 +46,7 @@ class Trial:
         found = [
             self._lost_documents(),
             *self._lost_labels(),
+            self._unnamed_labels(),
             self._at_chance(),
             self._worse(self.on_new_documents, "held-out documents") or self._worse_on_kept_documents(),
             *(self._like_rejected(each) for each in rejected),
@@ -62,9 +68,16 @@ class Trial:
             sizes[lost[0]] >= large or sum(map(sizes.__getitem__, lost)) > _MOST_LOST * sum(sizes.values())
         ):
             yield f"The source has lost {len(lost):,} of the labels of {self.name}: {listed(lost, 5)}."
-        if len(renamed) > min(self._a_few, len(sizes) / 2):
+        if len(renamed) > min(max(4, len(sizes) / 10), len(sizes) / 2):
             was, now = next(iter(renamed.items()))
             yield f"{len(renamed):,} of {len(sizes):,} labels have new names, such as {now!r} for {was!r}."
+
+    def _unnamed_labels(self) -> str | None:
+        """Under such a name a label scores as well as ever, and its tags are of no use."""
+        unnamed = list(filter(_NO_NAME.fullmatch, self.relabelling.renamed.values()))
+        if not unnamed or any(map(_NO_NAME.fullmatch, self.old.tagger.labels)):
+            return None
+        return f"Some labels have lost their names, and are now called {listed(unnamed, 5)}."
 
     def _at_chance(self) -> str | None:
         """Where the current model is near chance too, the corpus is hard, and the new one is no loss."""
@@ -84,10 +97,14 @@ class Trial:
                     found = compare_on(
                         kept.filter(fair), self.new, self.old, self.relabelling, self._welcome()
                     )
-                    return self._worse(found, f"documents kept with {self.name}")
+                    objection = self._worse(found, f"documents kept with {self.name}")
+                    is_excused = objection and are_corrected(
+                        kept.filter(by_new == by_old), self.new, self.old
+                    )
+                    return None if is_excused else objection
         # With none kept, the source's own documents serve, if the current model finds them as it expects.
         own = self.new.held_out
-        unknown = [*self.relabelling.added, *self.relabelling.renamed.values()]
+        unknown = [*self._welcome(), *self.relabelling.renamed.values()]
         is_new = self.new.labels_of(own).list.set_intersection(unknown).list.len() > 0
         own = own.with_columns(labels=self.old.labels_of(own, keep_unknown=False))
         own = own.filter(~is_new, pl.col("labels").list.len() > 0)
@@ -118,27 +135,29 @@ class Trial:
 
     def _welcome(self) -> tuple[str, ...]:
         """A few new labels that the model has really learned. Older documents could not have had them."""
-        if len(self.relabelling.added) > self._a_few:
+        if len(self.relabelling.added) > max(3, len(self.old.tagger.labels) / 4):
             return ()
         by_chance = pl.col("train_documents") / self.new.tagger.n_documents
         is_learned = (pl.col("precision") > 0.2 + 0.8 * by_chance) | (pl.col("test_documents") == 0)
-        return tuple(
-            self.per_label.filter(pl.col("label").is_in(self.relabelling.added), is_learned)["label"]
-        )
-
-    @property
-    def _a_few(self) -> float:
-        return max(3, len(self.old.tagger.labels) / 4)
+        # A common tag that only ever stands beside another, such as "imported", would crowd the others out.
+        labels = self.new.labels_of(self.new.held_out)
+        alone = labels.filter(labels.list.len() == 1).list.first()
+        is_modest = (by_chance <= _SMALL_LABEL_SHARE) | pl.col("label").is_in(alone.implode())
+        is_added = pl.col("label").is_in(self.relabelling.added)
+        return tuple(self.per_label.filter(is_added, is_learned, is_modest)["label"])
 
     def _like_rejected(self, rejected: Contender) -> str | None:
         """Near a version that the user rolled back from, and nearer to it than to the current one."""
+        number = rejected.record["version"]
+        new_labels = [*self.relabelling.added, *self.relabelling.renamed.values()]
+        if back := [label for label in new_labels if label in rejected.tagger.labels]:
+            return f"It has the new labels of version {number}, which was rolled back: {listed(back, 5)}."
         small = _SMALL_CHANGE * self.new.labelled_count
         apart = _distance(self.new, rejected, small)
         if apart >= _distance(self.new, self.old, small) or apart > max(
             small, _distance(rejected, self.old, small) / 2
         ):
             return None
-        number = rejected.record["version"]
         return f"It has nearly the data and settings of version {number}, which was rolled back."
 
 

@@ -46,6 +46,13 @@ def scrambled(export, share, seed=0):
     return export.with_columns(export["labels"].gather(rows))
 
 
+def misfiled(export):
+    """Three in four documents of three labels go to a fourth."""
+    target, *others = commonest(export, 4)
+    wrong = relabelled(export, dict.fromkeys(others, target))["labels"]
+    return export.with_columns(labels=pl.when(pl.int_range(pl.len()) % 4 > 0).then(wrong).otherwise("labels"))
+
+
 def _swapped(export):
     labels = commonest(export, 4)
     return relabelled(export, dict(zip(labels, reversed(labels), strict=True)))
@@ -77,6 +84,16 @@ DAMAGE = {
     "large labels lumped as one": lambda export: relabelled(
         export, dict.fromkeys(commonest(export, 4), "other")
     ),
+    "some labels as numbers": lambda export: relabelled(
+        export, dict(zip(commonest(export, 3), "123", strict=True))
+    ),
+    "a label as an error": lambda export: relabelled(export, {commonest(export, 1)[0]: "#REF!"}),
+    "a second tag on large labels": lambda export: export.with_columns(
+        labels=pl.when(pl.col("labels").list.set_intersection(commonest(export, 3)).list.len() > 0)
+        .then(pl.col("labels").list.concat(pl.lit("imported")))
+        .otherwise("labels")
+    ),
+    "labels misfiled under another": misfiled,
     "a default label on most rows": _where(0.7, "labels", pl.lit(["unsorted"])),
     "most labels blank": _where(0.9, "labels", pl.lit([], pl.List(pl.String))),
     "another column as labels": lambda export: export.with_columns(

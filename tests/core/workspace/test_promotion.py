@@ -5,7 +5,7 @@ import pytest
 
 from lablda_core import generate_corpus
 from lablda_core.errors import InputError
-from tests.core.workspace.exports import DAMAGE, Schedule, relabelled, scrambled
+from tests.core.workspace.exports import DAMAGE, Schedule, misfiled, relabelled, scrambled
 
 TOPICS = generate_corpus(n_labels=9, n_words=600, document_length=14, labels_per_document=1.1, eta=0.1)
 EVERYTHING = TOPICS.draw(1500, 0)
@@ -57,9 +57,10 @@ def test_honest_change_goes_through(either_schedule, kind):
     assert either_schedule.store.current().number == 2
 
 
-def test_corrected_labels_go_through(tmp_path):
+@pytest.mark.parametrize("wrong", [scrambled(GOOD, 0.3), misfiled(GOOD)], ids=["at random", "misfiled"])
+def test_corrected_labels_go_through(tmp_path, wrong):
     schedule = Schedule(tmp_path)
-    schedule.run(scrambled(GOOD, 0.3))
+    schedule.run(wrong)
     assert schedule.objections(GOOD) == ""
 
 
@@ -80,10 +81,17 @@ def test_one_more_row_does_not_undo_a_rollback_even_after_cleaning(schedule):
     schedule.run(unwanted)
     schedule.store.roll_back()
 
-    for rows in (1, 2):
+    for rows in (1, 2, 600):
         assert "version 2, which was rolled back" in schedule.objections(pl.concat([unwanted, MORE[:rows]]))
         schedule.store.trim(1)
     assert schedule.objections(pl.concat([GOOD, MORE[:1]])) == ""
+
+
+def test_one_more_row_does_not_bring_back_data_that_was_rolled_back(schedule):
+    unwanted = pl.concat([GOOD, MORE[1:]])
+    schedule.run(unwanted)
+    schedule.store.roll_back()
+    assert "nearly the data and settings of version 2" in schedule.objections(pl.concat([unwanted, MORE[:1]]))
 
 
 def test_an_unrelated_source_of_the_same_name_must_be_named(schedule):
