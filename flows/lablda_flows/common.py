@@ -24,7 +24,7 @@ _to_prefect.addFilter(lambda _: bool(FlowRunContext.get() or TaskRunContext.get(
 def _say_why(flow: Any, flow_run: Any, state: Any) -> None:
     # A command shows its own error. A scheduled run has no command around it.
     if flow_run.deployment_id:
-        say_error(state.message)
+        say_error(state.message.removeprefix("Flow run encountered an exception: "))
 
 
 FLOW_OPTIONS: dict[str, Any] = {"persist_result": False, "on_failure": [_say_why]}

@@ -96,7 +96,7 @@ def _serve_until_stopped(
         # Runs speak for themselves, but only the runner can tell of one that crashed or could not start.
         say_log(logging.WARNING, "prefect")
         try:
-            supervise(lanes, retries=1 if server else 7)  # A team's server may be restarting.
+            supervise(lanes, server)
         except httpx.TransportError:
             if server and server.is_joined:
                 return True

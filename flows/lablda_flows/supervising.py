@@ -18,7 +18,9 @@ from prefect.runner import Runner
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from lablda_core.errors import LabldaError
+from lablda_flows.cli.display import say_error
 from lablda_flows.flow_runs import FIRST_RUN_TAG, skip_missed
+from lablda_flows.server.embedded import EmbeddedServer
 
 POLL_SECONDS = 2
 _STOP_SECONDS = 60
@@ -62,23 +64,13 @@ class Lane:
             self.fault = error
 
 
-def supervise(lanes: Sequence[Lane], retries: int) -> None:
-    """Returns when told to stop, with the schedules paused.
-
-    A server that does not answer after so many `retries` raises httpx's error.
-    """
+def supervise(lanes: Sequence[Lane], own_server: EmbeddedServer | None) -> None:
+    """Returns when told to stop, with the schedules paused. A server that has gone raises httpx's error."""
     patience = _STOP_SECONDS
     with get_client(sync_client=True) as client:
         try:
             with suppress(KeyboardInterrupt), _stopped_by_signals():
-                while True:
-                    with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: retries}):
-                        client.hello()
-                    for lane in lanes:
-                        if lane.fault:
-                            raise LabldaError(f"Prefect's runner has stopped: {lane.fault!r}")
-                        lane.start_if_ready()
-                    time.sleep(POLL_SECONDS / 2)
+                _watch(lanes, client, own_server)
         except httpx.HTTPError:
             patience = 0
             raise
@@ -89,6 +81,21 @@ def supervise(lanes: Sequence[Lane], retries: int) -> None:
             _kill_runs()
         for lane in lanes:
             client.pause_deployment(lane.deployment)
+
+
+def _watch(lanes: Sequence[Lane], client: Any, own_server: EmbeddedServer | None) -> None:
+    said = None
+    while True:
+        # A team's server may only be restarting.
+        with temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 1 if own_server else 7}):
+            client.hello()
+        if own_server and said != (said := own_server.disk_fault()) and said:
+            say_error(said)
+        for lane in lanes:
+            if lane.fault:
+                raise LabldaError(f"Prefect's runner has stopped: {lane.fault!r}")
+            lane.start_if_ready()
+        time.sleep(POLL_SECONDS / 2)
 
 
 def _kill_runs() -> None:

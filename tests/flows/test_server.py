@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import sqlite3
+import sys
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -45,6 +46,19 @@ def test_a_stopped_run_takes_its_server_with_it(workdir, start, stop):
 
     assert result.code != 0 and "Traceback" not in result.err
     assert stop == signal.SIGKILL or recorded(workdir, "flow_run") == ["CRASHED"]
+
+
+NO_HOME = """
+import os, pwd, sys
+from lablda_flows.cli import main
+os.environ.pop("HOME", None), os.environ.pop("PREFECT_HOME")
+pwd.getpwuid = {}.__getitem__
+sys.exit(main(["run", "--json"]))
+"""
+
+
+def test_a_user_with_no_home_folder_can_run(start):
+    assert start(program=[sys.executable, "-c", NO_HOME]).finish().json()["version"] == 1
 
 
 def test_a_users_server_is_used_in_place_of_lablda_s(trained):

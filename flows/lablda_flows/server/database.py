@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from lablda_core.addresses import expanded
 from lablda_core.files import atomic_path
 
 
@@ -20,7 +19,7 @@ def prepare_database(database: Path, prefect_version: str, migrate: Callable[[],
     template for the user's other workspaces.
     """
     stamp = zlib.crc32(prefect_version.encode()) >> 1
-    template = _user_cache(database.parent) / f"prefect-{prefect_version}.db"
+    template = _user_cache() / f"prefect-{prefect_version}.db"
     if not _read_stamp(database):
         for suffix in ("", "-wal", "-shm"):
             Path(f"{database}{suffix}").unlink(missing_ok=True)
@@ -44,9 +43,8 @@ def prepare_database(database: Path, prefect_version: str, migrate: Callable[[],
             connection.execute("VACUUM INTO ?", [str(unfinished)])
 
 
-def _user_cache(otherwise: Path) -> Path:
-    folder = expanded(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    return folder / "lablda" if folder.is_absolute() else otherwise  # A user may have no home folder.
+def _user_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lablda"
 
 
 def _read_stamp(database: Path) -> int:

@@ -23,14 +23,6 @@ START_SECONDS = 600
 _LITTLE_ROOM = 5_000_000  # bytes
 
 
-def check_room(home: Path) -> None:
-    """A server on a full disk fails in many ways, and cannot even log why."""
-    if shutil.disk_usage(home).free < _LITTLE_ROOM:
-        raise LabldaError(
-            f"The disk of {home} is full. Make room, with `lablda clean` for one, and try again."
-        )
-
-
 class EmbeddedServer:
     """Entering returns at once, so that the caller can do its imports while the server starts.
 
@@ -90,13 +82,20 @@ class EmbeddedServer:
         except TimeoutError:
             raise LabldaError(f"Prefect's server did not start in time: see {self.log}.") from None
         if not address:
-            check_room(self.home)
             lines = self.log.read_text(errors="replace").strip().splitlines() or ["it was stopped"]
-            raise LabldaError(f"Prefect's server did not start: {lines[-1]} (see {self.log}).")
+            raise LabldaError(
+                self.disk_fault() or f"Prefect's server did not start: {lines[-1]} (see {self.log})."
+            )
         if self._process and self._schedules and not self._published.exists():
             with atomic_path(self._published) as unfinished:
                 unfinished.write_text(address)
         return address
+
+    def disk_fault(self) -> str | None:
+        """A server on a full disk fails in many ways, and cannot even log why."""
+        if shutil.disk_usage(self.home).free >= _LITTLE_ROOM:
+            return None
+        return f"The disk of {self.home} is full. Make room, with `lablda clean` for one."
 
     def password(self) -> str:
         return self.password_file.read_text().strip()

@@ -12,7 +12,7 @@ from typing import Any
 
 from lablda_core.addresses import expanded, public_name
 from lablda_core.errors import LabldaError
-from lablda_flows.server.embedded import EmbeddedServer, check_room
+from lablda_flows.server.embedded import EmbeddedServer
 
 DRAIN_SECONDS = 30
 _LOG_LEVELS = ("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "PREFECT_INTERNAL_LOGGING_LEVEL")
@@ -30,6 +30,8 @@ def prefect_session(
         # lablda says what happens itself. Prefect's full log is on the server.
         quiet = dict.fromkeys(_LOG_LEVELS, "CRITICAL")
         stack.enter_context(_environment(override=False, DO_NOT_TRACK="1", **quiet))
+        if not expanded("~").is_absolute():  # as in many containers; Prefect cannot be imported so
+            stack.enter_context(_environment(HOME=str(home)))
         server = None
         if _users_server(home, stack):
             _check_reachable()
@@ -89,9 +91,10 @@ def _server_faults(server: EmbeddedServer | None) -> Iterator[None]:
         answer = error.response if isinstance(error, httpx.HTTPStatusError) else None
         cause = answer.reason_phrase if answer else str(error) or type(error).__name__
         if server:
-            check_room(server.home)
             news = f"failed ({cause})" if answer else "has stopped"
-            raise LabldaError(f"Prefect's server {news}: see {server.log}, and start again.") from None
+            raise LabldaError(
+                server.disk_fault() or f"Prefect's server {news}: see {server.log}, and start again."
+            ) from None
         advice = "check that it is up"
         if answer and answer.status_code in (401, 403):
             advice = "check its password or API key"
