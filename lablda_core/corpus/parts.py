@@ -1,5 +1,6 @@
 """The pieces of a source that are read, and cached, one at a time."""
 
+import errno
 import lzma
 import zlib
 from abc import ABC, abstractmethod
@@ -8,6 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from gzip import BadGzipFile
 from pathlib import Path
+from zipfile import BadZipFile
 
 import polars as pl
 
@@ -21,11 +23,16 @@ from lablda_core.settings.source import PostPart, SourceSettings
 from lablda_core.workspace.artifacts import digest
 
 Skip = Callable[[str], None]
+_DAMAGE = (
+    EOFError, BadGzipFile, BadZipFile, zlib.error, lzma.LZMAError, pl.exceptions.PanicException,
+    NotImplementedError,  # zipfile's, for a version number that makes no sense
+)  # fmt: skip
 
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
     """Turn whatever goes wrong with a file into one line that names it."""
+    damaged = f"Cannot read {name}: it is cut short or damaged. Copy it again."
     try:
         yield
     except InputError as error:
@@ -37,13 +44,15 @@ def reading(name: str) -> Iterator[None]:
         raise InputError(
             f"Cannot read {name}: it is not all {tried}. Name its encoding with --encoding."
         ) from None
-    except (EOFError, BadGzipFile, zlib.error, lzma.LZMAError):
-        raise InputError(f"Cannot read {name}: it is cut short or damaged. Copy it again.") from None
+    except _DAMAGE:
+        raise InputError(damaged) from None
     except pl.exceptions.PolarsError as error:
         raise InputError(
             f"Cannot read {name}: {str(error).splitlines()[0]}. Save its columns as text."
         ) from None
     except OSError as error:
+        if error.errno == errno.EINVAL:  # an offset in the file that points before its start
+            raise InputError(damaged) from None
         is_permanent = error.errno is None or isinstance(error, PermissionError | IsADirectoryError)
         fault = InputError if is_permanent else TransientError
         raise fault(f"Cannot read {name}: {error.strerror or error}.") from None

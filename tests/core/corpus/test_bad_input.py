@@ -7,7 +7,7 @@ import zipfile
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from lablda_core.corpus import limits, locate, read_corpus
@@ -95,6 +95,7 @@ WHOLE_FILES = {
 
 @pytest.mark.parametrize("name", WHOLE_FILES)
 @given(place=st.floats(0, 1), byte=st.none() | st.binary(min_size=1, max_size=1))
+@example(place=0.984375, byte=b"\x01")
 def test_damage_is_read_or_refused_but_never_a_crash(name, place, byte, tmp_path_factory):
     whole, path = WHOLE_FILES[name], tmp_path_factory.mktemp("damaged") / name
     cut = int(place * len(whole))
@@ -103,6 +104,11 @@ def test_damage_is_read_or_refused_but_never_a_crash(name, place, byte, tmp_path
         assert read_corpus(path)["text"].null_count() == 0
     except InputError as error:
         assert "\n" not in str(error)
+
+
+def test_a_workbook_with_a_damaged_index_is_refused(write):
+    with pytest.raises(InputError, match="damaged"):
+        read_corpus(write("a.xlsx", WHOLE_FILES["a.xlsx"].replace(b"PK\x01\x02", b"PK\x01\x01")))
 
 
 @pytest.mark.parametrize(
