@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -88,28 +89,28 @@ class Trial:
 
     def _worse_on_kept_documents(self) -> str | None:
         """A bad export spoils its own test set, but not the one that was kept with the current version."""
-        if self.old.kept:
-            kept = self.old.held_out
-            by_new, by_old = self.new.has_seen(kept), self.old.has_seen(kept)
-            # Having trained on a document is an advantage, which only the candidate may be granted.
-            for fair in (by_new == by_old, by_new | ~by_old):
-                if fair.sum() >= min(ENOUGH_DOCUMENTS, len(kept) / 2):
-                    found = compare_on(
-                        kept.filter(fair), self.new, self.old, self.relabelling, self._welcome()
-                    )
-                    objection = self._worse(found, f"documents kept with {self.name}")
-                    is_excused = objection and are_corrected(
-                        kept.filter(by_new == by_old), self.new, self.old
-                    )
-                    return None if is_excused else objection
-        # With none kept, the source's own documents serve, if the current model finds them as it expects.
+        if not self.old.kept:
+            return self._worse_with_none_kept()
+        kept = self.old.held_out
+        by_new, by_old = self.new.has_seen(kept), self.old.has_seen(kept)
+        # Having trained on a document is an advantage, which only the candidate may be granted.
+        for fair in (by_new == by_old, by_new | ~by_old):
+            if fair.sum() >= min(ENOUGH_DOCUMENTS, len(kept) / 2):
+                found = compare_on(kept.filter(fair), self.new, self.old, self.relabelling, self._welcome)
+                objection = self._worse(found, f"documents kept with {self.name}")
+                is_excused = objection and are_corrected(kept.filter(by_new == by_old), self.new, self.old)
+                return None if is_excused else objection
+        return self._worse_with_none_kept()
+
+    def _worse_with_none_kept(self) -> str | None:
+        """The source's own documents serve, if the current model finds them as it expects."""
         own = self.new.held_out
-        unknown = [*self._welcome(), *self.relabelling.renamed.values()]
+        unknown = [*self._welcome, *self.relabelling.renamed.values()]
         is_new = self.new.labels_of(own).list.set_intersection(unknown).list.len() > 0
         own = own.with_columns(labels=self.old.labels_of(own, keep_unknown=False))
         own = own.filter(~is_new, pl.col("labels").list.len() > 0)
         fair = self.new.has_seen(own) | ~self.old.has_seen(own)
-        found = compare_on(own.filter(fair), self.new, self.old, self.relabelling, self._welcome())
+        found = compare_on(own.filter(fair), self.new, self.old, self.relabelling, self._welcome)
         return self._unrecognised(own) or self._worse(found, f"documents with the labels of {self.name}")
 
     def _unrecognised(self, documents: pl.DataFrame) -> str | None:
@@ -133,6 +134,7 @@ class Trial:
             f"{found.current.mean():.3f}, on {len(found.current):,} {documents}."
         )
 
+    @cached_property
     def _welcome(self) -> tuple[str, ...]:
         """A few new labels that the model has really learned. Older documents could not have had them."""
         if len(self.relabelling.added) > max(3, len(self.old.tagger.labels) / 4):
