@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from lablda_core.addresses import check_output
 from lablda_core.errors import InputError
-from lablda_core.files import atomic_path
+from lablda_core.files import atomic_path, check_replaceable
 
 Placing = Callable[[Path], AbstractContextManager[Path]]
 
@@ -25,6 +26,13 @@ def read_table(path: Path, *columns: str) -> pl.DataFrame:
 def evenly(rows: np.ndarray, most: int) -> np.ndarray:
     """At most `most` of `rows`, from all over the table."""
     return rows[np.linspace(0, len(rows), min(most, len(rows)), endpoint=False).astype(np.int64)]
+
+
+def check_result_path(path: Path, *inputs: str | Path | None) -> None:
+    """Refuse a path for a command's table that is one of its inputs, or a file that lablda did not write."""
+    check_output(path, *inputs)
+    check_table_path(path)
+    check_replaceable(path)
 
 
 def check_table_path(path: Path) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from lablda_core.archive import read_archive, write_archive
+from lablda_core.archive import Members, read_archive, write_archive
 from lablda_core.errors import InputError
 from lablda_core.evaluation.verdicts import Truth, Verdicts, judge, verdict_table
 from lablda_core.labels import LabelPlan
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Evaluated(NamedTuple):
@@ -195,7 +195,7 @@ class Tagger:
                     "upgrade lablda."
                 )
             members = read_archive(Path(path))
-            vocabulary = Vocabulary.from_members(members["vocabulary/"])
+            vocabulary = Vocabulary.from_members(_migrated(members, about["format"])["vocabulary/"])
             plan, ensemble = LabelPlan.from_json(members["labels"]), Ensemble.from_members(members["ranker/"])
             tagger = cls(vocabulary, plan, ensemble, about["documents"], about)
             if tagger.topics.label_counts.shape != (len(vocabulary), len(plan.labels)):
@@ -207,3 +207,11 @@ class Tagger:
                 f"{path} is damaged or is not a lablda model; use an earlier version or train again."
             ) from error
         return tagger
+
+
+def _migrated(members: Members, stored_format: int) -> Members:
+    """The members of a file of an earlier format, as this one has them."""
+    tokenising = members["vocabulary/"]["about"]["token_settings"]
+    if stored_format < 2 and tokenising["tokeniser"] == "unicode":
+        tokenising["tokeniser"] = "unicode-1"
+    return members

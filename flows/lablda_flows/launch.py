@@ -27,11 +27,9 @@ def run(source: Any = None, **settings: Any) -> dict[str, Any]:
 
     from lablda_core.corpus.sources import save_frame
 
-    # The frame is read here, so the settings of reading have done their work when the flow starts.
-    rest = {name: value for name, value in settings.items() if name not in SourceSettings.model_fields}
     with TemporaryDirectory() as folder:
         save_frame(source, parsed.only(SourceSettings), table := Path(folder, "frame.parquet"))
-        return launch(RUN_FLOW, str(table), Settings.parse(**rest))
+        return launch(RUN_FLOW, str(table), parsed)
 
 
 def launch(flow: str, source: str | None, settings: Settings, *parameters: Any) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from lablda_core.corpus.observations import as_lines, describe_reading
 from lablda_core.pipeline.job import Job
 from lablda_core.workspace.versions import Version
 
@@ -19,6 +20,8 @@ def outcome_of(job: Job, version: Version, is_new: bool) -> dict[str, Any]:
         "label_map": str(version.files.label_map),
         "documents": record["documents"],
         "metrics": record["metrics"],
+        "reading": job.reading.model_dump(mode="json"),
+        "how_read": describe_reading(job.reading, job.seen),
         "stages": job.stages,
         "name": job.name,
         "version": version.number,
@@ -55,11 +58,11 @@ def describe(outcome: dict[str, Any]) -> str:
     scores = [
         f"{name} {metrics[key]:.3f}" for key, name in METRIC_NAMES.items() if metrics.get(key) is not None
     ]
-    rows = {
+    rows = outcome["how_read"] | {
         "Documents": f"{documents['read']:,} read: {splits}",
         "Test scores": ", ".join(scores) or "none, as there are no test documents",
         "Model": outcome["model"],
         "Predictions": outcome["predictions"],
         "Report": outcome["report"],
     }
-    return "\n".join(f"{title:<12}{value}" for title, value in rows.items())
+    return as_lines(rows)

@@ -51,7 +51,7 @@ def serve(
 
 
 def _check_tagging(tagging: Tagging, source: str | None, settings: Settings) -> None:
-    from lablda_core.corpus.sources import is_empty_inbox
+    from lablda_core.corpus.locating import is_empty_inbox
     from lablda_core.tables import check_table_path
     from lablda_core.workspace.deliveries import check_deliverable
 

@@ -8,7 +8,7 @@ import polars as pl
 from prefect import flow
 
 from lablda_core.addresses import check_output, default_name
-from lablda_core.corpus.sources import is_empty_inbox
+from lablda_core.corpus.locating import is_empty_inbox
 from lablda_core.errors import InputError
 from lablda_core.pipeline import graph
 from lablda_core.report.wording import plural
@@ -30,7 +30,7 @@ def tag_flow(source: str, settings: Settings = DEFAULTS, output: Path | None = N
         settings: `name` picks the model, if the workspace has several.
         output: The table to write (default: tagged-SOURCE.parquet in the model's folder under reports/).
     """
-    with runner("tag", source, settings.for_tagging()) as run:
+    with runner("tag", source, settings) as run:
         store = run.workspace.one_store(settings.name)
         version = store.current()
         if not (version and version.has_model()):

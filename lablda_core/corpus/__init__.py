@@ -2,11 +2,22 @@
 
 A corpus frame has the columns `id`, `text` (never null), `labels` (a list, maybe empty) and `split`
 (train, test or null). Ready-made tokens add `tokens`, and `text` is then those joined by spaces.
-In the pipeline, the struct `other_columns` holds all the source's columns but a lone one of text.
+In the pipeline, the struct `other_columns` holds the columns that were parsed, but a lone one of text.
 """
 
+from lablda_core.corpus.following import read_new, read_part
+from lablda_core.corpus.locating import locate
 from lablda_core.corpus.parts import Part
-from lablda_core.corpus.sources import locate, read_corpus, require_labels, stream_corpus
+from lablda_core.corpus.sources import read_corpus, stream_corpus, stream_new
 from lablda_core.corpus.split import assign_split
 
-__all__ = ["Part", "assign_split", "locate", "read_corpus", "require_labels", "stream_corpus"]
+__all__ = [
+    "Part",
+    "assign_split",
+    "locate",
+    "read_corpus",
+    "read_new",
+    "read_part",
+    "stream_corpus",
+    "stream_new",
+]

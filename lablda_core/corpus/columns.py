@@ -1,197 +1,211 @@
-"""Which of a table's columns hold the text, the labels, the ids and the split."""
+"""Which columns hold the text, the labels, the ids and the split, by their names and by what they hold."""
 
-import re
-import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+import shlex
+from collections.abc import Callable, Mapping, Sequence
 
 import polars as pl
 
+from lablda_core.corpus import names
+from lablda_core.corpus.cells import NO, WORDS, YES, as_marks, is_bit_vectors
+from lablda_core.corpus.reading import Reading
 from lablda_core.errors import InputError
-from lablda_core.settings.source import SourceSettings
 
-# The usual names, likeliest first. Two columns from one rank are no clear match.
-_TEXT = (
-    "text",
-    "body content contents fulltext texte texto testo tekst inhalt contenu contenido текст 文本 内容 正文",
-    "document abstract article message review sentence description comment post tweet question",
-    "summary title headline",
-)
-_LABELS = (
-    "labels",
-    "labelnames labelname labeltext",
-    "label",
-    "tags tag categories category kategorie kategorien catégorie categoría категория 标签 类别 分类",
-    "topics topic classes class",
-    "keywords genres genre subjects target intent sentiment",
-)
-_ID = ("id", "docid documentid", "uid uuid identifier")
-_SPLIT = ("split",)
-_TOKENS = ("tokens", "words lemmas")
-_PLURALS = ("labels", "names", "tags", "categories", "kategorien", "topics", "classes", "keywords", "genres")
+Sample = Mapping[str, pl.Series]  # each column's first rows
 
-NAME_FIELDS = ("name", "label", "title", "tag")  # where a label that comes as an object keeps its name
-YES = ["1", "1.0", "true", "yes", "x"]
-NO = ["0", "0.0", "false", "no", ""]
+_CLEARLY_MORE = 3  # times the text of another column
+_PROSE_WORDS = 5
 
 
-@dataclass(frozen=True)
-class Columns:
-    """The columns that a corpus is made from."""
-
-    text: list[str]
-    tokens: str | None
-    labels: list[str]
-    indicators: list[str]  # one 0/1 column per label
-    id: str | None
-    split: str | None
+class NoLabels(InputError):
+    """No one column is called what labels are. Only training minds."""
 
 
-def choose_columns(table: pl.DataFrame, settings: SourceSettings) -> Columns:
-    """Follow the settings where they name columns, and the usual names elsewhere."""
-    names = table.columns
-
-    def single(wanted: str | None, usual: Sequence[str]) -> str | None:
-        return _named(wanted, names) if wanted else next(iter(_usual(names, usual)), None)
-
-    text, tokens = _text_or_tokens(table, settings)
-    id_column = single(settings.id_column, _ID)
-    split = None if settings.ignore_split else single(settings.split_column, _SPLIT)
-    others = [name for name in names if name not in {*text, tokens, id_column, split}]
-
-    if settings.label_columns:
-        labels = [_named(wanted, names) for wanted in settings.label_columns]
-        if len(labels) > 1 and all(_is_mostly_indicator(table[name]) for name in labels):
-            return Columns(text, tokens, [], labels, id_column, split)
-        return Columns(text, tokens, labels, [], id_column, split)
-
-    indicators = _label_flags([table[name] for name in others])
-    labels = _usual(others, _LABELS[:3]) or _usual_or_compound(
-        [name for name in others if name not in indicators], _LABELS, _LABELS[:4]
+def choose_columns(
+    heads: Callable[[Sequence[str]], Sample], wanted: Reading, with_split: bool
+) -> tuple[Reading, Sample]:
+    """All but labels that no export names, and the sample. `heads` gives one with some paths followed."""
+    sample = heads(wanted.columns)
+    export = next(
+        (each for each in names.EXPORTS if all(names.find(name, sample) for name in each.has)), None
     )
-    # Labels are optional, so a tie is left for `require_labels` to report.
-    return Columns(
-        text, tokens, labels if len(labels) == 1 else [], [] if labels else indicators, id_column, split
+    if export and not (wanted.content_columns and wanted.label_columns):
+        if not all(names.find(name, sample) for name in (*export.text, *export.labels)):
+            sample = heads((*wanted.columns, *export.text, *export.labels))
+        wanted = _as_export(export, sample, wanted)
+
+    def one(name: str | None, role: str) -> str | None:
+        return _named(name, sample) if name else next(iter(names.likeliest(role, sample)), None)
+
+    split = one(wanted.split_column, "split") if with_split else None
+    return _choose_text(
+        sample, wanted.changed(id_column=one(wanted.id_column, "id"), split_column=split)
+    ), sample
+
+
+def choose_labels(sample: Sample, wanted: Reading) -> Reading:
+    taken = {*wanted.content_columns, wanted.id_column, wanted.split_column}
+    spare = {name: sample[name] for name in names.without_repeats(sample) if name not in taken}
+    chosen, form = [_named(name, sample) for name in wanted.label_columns], wanted.label_form
+    if form == "all columns":
+        chosen += [name for name in _marks(spare) if name not in chosen]
+    elif not chosen:
+        chosen = _usual_labels(sample, spare)
+        form = "all columns" if len(chosen) > 1 else None
+    if form is None and len(chosen) > 1 and all(_holds_marks(sample[name]) for name in chosen):
+        form = "named columns"
+    form = form or ("vectors" if is_bit_vectors(sample[chosen[0]]) else "names")
+    return wanted.changed(label_columns=tuple(chosen), label_form=form)
+
+
+def label_candidates(sample: Sample) -> list[str]:
+    """The columns that could hold labels, whatever they are called: the same few names, again and again."""
+
+    def could(name: str, values: pl.Series) -> bool:
+        repeats = values.n_unique() <= max(20, len(values) / 2) or names.says("plural", name)
+        is_names = values.str.contains(r"\pL{2}|^\pL$").any() and not _holds_marks(sample[name])
+        return bool(repeats and is_names) and not _is_prose(sample[name])
+
+    usual = {name for name in sample if names.likeliest("labels", [name])}
+    others = (name for name in sample if not names.says("not_labels", name))
+    return [name for name in others if name in usual or could(name, filled(sample[name]))]
+
+
+def filled(column: pl.Series) -> pl.Series:
+    values = _as_text(column).str.strip_chars()
+    return values.filter(values != "")
+
+
+def _named(wanted: str, sample: Sample) -> str:
+    if (name := names.find(wanted, sample)) is None:
+        raise InputError(f"there is no column {wanted!r}. The columns are: {names.listed(list(sample))}.")
+    return name
+
+
+def _as_export(export: names.Export, sample: Sample, wanted: Reading) -> Reading:
+    def with_values(paths: Sequence[str]) -> tuple[str, ...]:
+        return tuple(
+            name for path in paths if (name := names.find(path, sample)) and len(filled(sample[name]))
+        )
+
+    text, labels = with_values(export.text), with_values(export.labels)
+    if export.labels and not labels:  # then it only has the same names
+        return wanted
+    if not wanted.label_columns:
+        wanted = wanted.changed(label_columns=labels, pool_by_text=export.pool_by_text)
+    text = tuple(name for name in text if not names.find(name, wanted.label_columns))
+    return wanted.changed(
+        export=export.name, text_columns=wanted.text_columns or text, id_column=wanted.id_column or export.id
     )
 
 
-def header_score(cells: Sequence[str], settings: SourceSettings) -> int:
-    """How many known names a row has; 0 if none of them is for text."""
-    names = [cell for cell in cells if len(cell) <= 100]
-    wanted = [*settings.text_columns, *filter(None, [settings.tokens_column])]
-    text = [" ".join(map(_key, wanted))] if wanted else [*_TEXT, *_TOKENS]
-    if not _usual_or_compound(names, text, [] if wanted else _TEXT[:2]):
-        return 0
-    return 1 + sum(bool(_usual(names, usual)) for usual in (_LABELS, _ID, _SPLIT))
+def _choose_text(sample: Sample, wanted: Reading) -> Reading:
+    if wanted.tokens_column:
+        return wanted.changed(text_columns=(), tokens_column=_named(wanted.tokens_column, sample))
+    text = [_named(name, sample) for name in wanted.text_columns] or _usual_text(sample, wanted)
+    if text == ["text"] and "tokens" in sample and _as_text(sample["tokens"]).equals(sample["text"]):
+        text = ["tokens"]  # a corpus frame of tokens, read again
+    is_usual = not wanted.text_columns and names.likeliest("tokens", text)
+    if len(text) == 1 and (is_usual or _holds_tokens(sample[text[0]])):
+        return wanted.changed(text_columns=(), tokens_column=text[0])
+    return wanted.changed(text_columns=tuple(text))
 
 
-def promises_several(name: str) -> bool:
-    """Whether a column's name is a plural, as `tags` is and `category` is not."""
-    return _key(name).endswith(_PLURALS)
+def _usual_text(sample: Sample, wanted: Reading) -> list[str]:
+    """A title and a body, unless another column has so much more text that it may be the one."""
+    taken = [names.find(name, sample) for name in wanted.columns]
+    parents = {name.rpartition(".")[0] for name in sample}
+    spare = [name for name in names.without_repeats(sample) if name not in taken and name not in parents]
+    spare = [name for name in spare if not names.says("not_text", name) and name.split(".")[0] not in taken]
+    size = {name: int(filled(sample[name]).unique().str.len_chars().sum()) for name in spare}
+    title = [name for name in names.likeliest("title", spare) if not _holds_marks(sample[name])][:1]
+    bodies = names.likeliest("text", [name for name in spare if name not in title])
+    bodies = [name for name in bodies if size[name] * _CLEARLY_MORE >= max(map(size.__getitem__, bodies))]
+    if not bodies and (tokens := names.likeliest("tokens", spare)):
+        return tokens[:1]
+    if title and bodies and not _holds_titles(sample[title[0]], sample[bodies[0]]):
+        title = []
+    most = _CLEARLY_MORE * sum(size[name] for name in (*title, *bodies))
+    is_thin = not any(_is_prose(sample[name]) for name in bodies)
+    rivals = [name for name in spare if is_thin and size[name] > most and _is_prose(sample[name])]
+    if len(bodies) > 1 or rivals or not (title or bodies):
+        options = dict.fromkeys([*bodies, *rivals, *title, *sorted(spare, key=lambda name: -size[name])])
+        question = _question("text", "--text-columns", [[name] for name in options], sample)
+        raise InputError(f"{question} If the file has no header, see --headerless and --input-format.")
+    return [*title, *bodies]
 
 
-def listed(names: Sequence[str], most: int = 30) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(repr(name[:60]) for name in names[:most]) + more
+def _usual_labels(sample: Sample, spare: Sample) -> list[str]:
+    """One column with a usual name, or else a 0/1 column for each label, unless another is as likely."""
+    marks = _marks(spare)
+    usual = names.likeliest(
+        "labels", [n for n in spare if n not in marks or len(marks) < 2 or "label" in n.lower()]
+    )
+    rivals = [name for name in label_candidates(spare) if name not in usual]
+    if len(usual) == 1:
+        values = pl.concat(filled(sample[name]) for name in names.with_repeats(usual[0], sample))
+        is_sparse = len(values) < len(spare[usual[0]]) / 2
+        outdone = is_sparse and any(len(filled(spare[name])) > 1.5 * len(values) for name in rivals)
+        never_repeats = values.n_unique() == len(values) >= 100 and not names.says("plural", usual[0])
+        if not (outdone or never_repeats or names.says("not_labels", usual[0])):
+            return usual
+    elif not usual and len(marks) > max(1, 4 * len(rivals)):
+        return marks
+    options = [*([name] for name in (*usual, *rivals)), *([marks] if len(marks) > 1 else [])]
+    # Others may be right too: numbers, or a `subject` that was taken for a title.
+    others = [*spare, *names.likeliest("title", sample)]
+    options += [[name] for name in dict.fromkeys(others) if not any(name in each for each in options)]
+    has_labels = (len(usual) == 1 and len(values) > 0) or (len(marks) > 2 and not usual)
+    fault = InputError if has_labels else NoLabels
+    raise fault(_question("labels", "--label-columns", options, sample))
 
 
-def indicator_values(column: pl.Series) -> pl.Series:
-    unnamed = column.alias("")  # Polars takes a name such as ^a$ for a pattern
-    return unnamed.cast(pl.String).fill_null("").str.strip_chars().str.to_lowercase()
+def _question(role: str, flag: str, options: Sequence[Sequence[str]], sample: Sample) -> str:
+    def offer(columns: Sequence[str]) -> str:
+        values = filled(sample[columns[0]])
+        empty = 1 - len(values) / max(len(sample[columns[0]]), 1)
+        shown = [names.listed(values.unique(maintain_order=True).head(3).str.head(40).to_list())]
+        shown += [f"{empty:.0%} empty"] if empty >= 0.1 else []
+        held = "; ".join(filter(None, shown)) if len(columns) == 1 else "a column for each label"
+        return f"{flag} {shlex.quote(','.join(columns))} ({held})"
+
+    more = f" There are also {names.listed([each[0] for each in options[6:]])}." if options[6:] else ""
+    choice = " or ".join(map(offer, options[:6])) or f"a column for them, or {flag}"
+    return f"no one column clearly holds the {role}. Add {choice}.{more}"
 
 
-def _is_indicator(column: pl.Series) -> bool:
-    plain = column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean)
-    return plain and all(indicator_values(rows).is_in(YES + NO).all() for rows in (column.head(), column))
+def _marks(spare: Sample) -> list[str]:
+    return [name for name in spare if not name.startswith("(column") and _holds_marks(spare[name])]
 
 
-def _is_mostly_indicator(column: pl.Series) -> bool:
+def _holds_marks(column: pl.Series) -> bool:
     """A 0/1 column with a few odd cells is still one, so that they are reported and no label goes missing."""
-    if not (column.dtype.is_numeric() or column.dtype in (pl.String, pl.Boolean)):
-        return False
-    values = indicator_values(column)
-    given = values.filter(values != "")
-    return given.is_in(YES + NO).sum() >= 0.8 * len(given)
+    marks = as_marks(filled(column))
+    return len(marks) > 0 and not column.dtype.is_nested() and marks.is_in(YES + NO).sum() >= 0.8 * len(marks)
 
 
-def _label_flags(spare: list[pl.Series]) -> list[str]:
-    """The 0/1 columns, if they are clearly the labels and not a few flags beside some column that is."""
-    used = [c for c in spare if not c.name.startswith("(column") and c.null_count() < len(c)]
-    flags = [c.name for c in used if _is_indicator(c) and (indicator_values(c) != "").any()]
-    others = [c for c in used if c.name not in flags and not _usual([c.name], _TEXT)]
-    flawed = [
-        c.name
-        for c in others
-        if len(flags) > 1
-        and not _usual([c.name], _LABELS)
-        and _is_mostly_indicator(c)
-        and not _is_indicator(c)
-    ]
-    rivals = [c for c in others if c.name not in flawed and not c.dtype.is_numeric() and _holds_names(c)]
-    return flags + flawed if len(flags) > max(1, 2 * len(rivals)) else []
-
-
-def _holds_names(column: pl.Series) -> bool:
-    if column.dtype != pl.String:
-        return not column.dtype.is_temporal() and not _is_indicator(column)
-    return not _is_indicator(column) and bool(indicator_values(column).str.contains(r"\pL").any())
-
-
-def _text_or_tokens(table: pl.DataFrame, settings: SourceSettings) -> tuple[list[str], str | None]:
-    names = table.columns
-    if settings.tokens_column:
-        return [], _named(settings.tokens_column, names)
-    if settings.text_columns:
-        text = [_named(wanted, names) for wanted in settings.text_columns]
-    else:
-        text = _usual(names, _TEXT[:2]) or _usual_or_compound(names, [], _TEXT[:2]) or _usual(names, _TEXT)
-        if not text and (tokens := _usual(names, _TOKENS)):
-            return [], tokens[0]
-        if len(text) != 1:
-            fault = "several columns could hold the text" if text else "no column has a usual name for text"
-            raise InputError(
-                f"{fault}. Choose with --text-columns from: {listed(names)}. "
-                "If the file has no header, see --headerless and --input-format."
-            )
-    if len(text) == 1 and _holds_words(table[text[0]]):
-        return [], text[0]
-    if text == ["text"] and table.schema.get("tokens") == pl.List(pl.String):
-        joined = table["tokens"].list.join(" ")
-        if joined.equals(table["text"]):  # a corpus frame of tokens, read again
-            return [], "tokens"
-    return text, None
-
-
-def _holds_words(column: pl.Series) -> bool:
+def _holds_tokens(column: pl.Series) -> bool:
     """Whether a column is lists of tokens, rather than text or lists of sentences."""
-    if column.dtype != pl.List(pl.String):
-        return False
-    items = column.explode().drop_nulls()
-    return items.str.contains(" ").sum() <= len(items) / 2
+    items = column.explode().drop_nulls() if column.dtype == WORDS else None
+    return items is not None and items.str.contains(" ").sum() <= len(items) / 2
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+def _holds_titles(title: pl.Series, body: pl.Series) -> bool:
+    """A `subject` may also be one of a few categories, and a model that read it would be told the answer."""
+    titles = filled(title)
+    return titles.n_unique() > min(len(titles), body.n_unique()) / 3 or _mean_words(titles) >= 3
 
 
-def _named(wanted: str, names: list[str]) -> str:
-    matches = [wanted] if wanted in names else [name for name in names if _key(name) == _key(wanted)]
-    if not matches:
-        raise InputError(f"there is no column {wanted!r}. The columns are: {listed(names)}.")
-    return matches[0]
+def _is_prose(column: pl.Series) -> bool:
+    return _mean_words(_as_text(column)) >= _PROSE_WORDS
 
 
-def _usual(names: Sequence[str], ranks: Sequence[str]) -> list[str]:
-    matches = ([name for name in names if _key(name) in rank.split()] for rank in ranks)
-    return next(filter(None, matches), [])
+def _mean_words(values: pl.Series) -> float:
+    words = values.str.head(200).str.count_matches(r"[\p{Han}\p{Thai}\p{Hiragana}]{1,3}|\S+")
+    return float(words.sum()) / max(len(values), 1)
 
 
-def _usual_or_compound(names: Sequence[str], ranks: Sequence[str], endings: Sequence[str]) -> list[str]:
-    """Columns with a usual name or, failing that, one that ends in it, like `comment_text`."""
-    last_words = " ".join(endings).split()
-
-    def is_compound(name: str) -> bool:
-        words = re.split(r"[ _.:-]+|(?<=[a-z])(?=[A-Z])", name.strip())
-        return len(words) <= 3 and words[-1].lower() in last_words
-
-    return _usual(names, ranks) or [name for name in names if is_compound(name)]
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype == WORDS:
+        return column.alias("").list.join(" ").fill_null("")
+    is_plain = not column.dtype.is_nested() and column.dtype not in (pl.Object, pl.Binary)
+    return (column.cast(pl.String) if is_plain else column.is_null().cast(pl.String)).alias("").fill_null("")

@@ -1,19 +1,22 @@
 """From a file, compressed or not, to bytes and lines of text."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from lablda_core.corpus import limits
-from lablda_core.errors import InputError
+from lablda_core.corpus.faults import faults_of
+from lablda_core.errors import InputError, LabldaError
 
 COMPRESSED_SUFFIXES = {".gz", ".gzip", ".bz2", ".xz"}
 _DECOMPRESSORS: dict[bytes, Any] = {
@@ -21,12 +24,8 @@ _DECOMPRESSORS: dict[bytes, Any] = {
     rb"BZh[1-9](1AY|\x17rE)": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-# Other Latin encodings are left out: they are often mistaken for Windows-1252, and it for them.
-_ENCODINGS = [
-    "utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874",
-    "gb18030", "big5", "cp932", "cp949",
-]  # fmt: skip
-_SAMPLE_BYTES = 4096
+_SAMPLE_BYTES = 100_000
+_PIECE_BYTES = 512
 _BLOCK_BYTES = 1 << 20
 
 
@@ -83,44 +82,97 @@ def first_bytes(path: Path, count: int = 512) -> bytes:
         return stream.read(count)
 
 
-class Encoding(NamedTuple):
-    name: str
-    errors: str
+def find_encoding(path: Path, usual: str | None = None) -> str:
+    """chardet's choice, or the source's `usual` encoding unless chardet finds that far less likely."""
+    return _detect(_sample(path), usual)
 
 
-def find_encoding(path: Path, named: str | None) -> Encoding:
-    """A named encoding must fit. In one that was found, a stray byte becomes U+FFFD."""
-    return Encoding(named, "strict") if named else Encoding(_detect(path), "replace")
+def shared_encoding(paths: Iterable[Path]) -> str | None:
+    """The encoding of the files that are not Unicode, judged together: a short one says little by itself."""
+    pooled = b""
+    for path in paths:
+        with suppress(LabldaError), faults_of(path.name):  # they are reported when it is read
+            if not is_unicode(_detect(sample := _sample(path))):
+                pooled += b"\n" + sample if pooled else sample
+        if len(pooled) >= _SAMPLE_BYTES:
+            break
+    return _detect(pooled) if pooled else None
 
 
-def _detect(path: Path) -> str:
-    """Ask chardet, from where the file stops being plain ASCII."""
+def is_unicode(encoding: str | None) -> bool:
+    return codecs.lookup(encoding or "utf-8").name.startswith("utf")
+
+
+def _sample(path: Path) -> bytes:
+    """The file's start, and the stretches of it that are not plain ASCII."""
     with open_bytes(path) as stream:
-        blocks = iter(lambda: stream.read(_SAMPLE_BYTES), b"")
-        sample = next((block for block in blocks if not block.isascii()), b"") + next(blocks, b"")
-    if not sample:
+        start = stream.read(_PIECE_BYTES)
+        blocks = (block for block in iter(lambda: stream.read(_BLOCK_BYTES), b"") if not block.isascii())
+        pieces = (
+            block[at : at + _PIECE_BYTES] for block in blocks for at in range(0, len(block), _PIECE_BYTES)
+        )
+        telling = (piece for piece in pieces if not piece.isascii())
+        return start + b"".join(islice(telling, _SAMPLE_BYTES // _PIECE_BYTES))
+
+
+def _detect(sample: bytes, usual: str | None = None) -> str:
+    if sample.isascii() and b"\0" not in sample:
         return "utf-8"
 
     import chardet
 
-    return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    guesses = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True, compat_names=False)
+    likely = [each["encoding"] for each in guesses if each["confidence"] >= guesses[0]["confidence"] / 4]
+    names = [codecs.lookup(name).name for name in likely if name]
+    if not names:
+        raise InputError("it is not a text file, or needs --encoding.")
+    if is_unicode(names[0]):
+        return names[0]
+    if _is_partly_utf8(sample):  # any other encoding would garble those lines, so the rest are refused
+        return "utf-8"
+    return usual if usual and codecs.lookup(usual).name in names else names[0]
 
 
-def read_lines(path: Path, encoding: Encoding) -> Iterator[str]:
+def _is_partly_utf8(sample: bytes) -> bool:
+    lines = [line for line in re.findall(rb"[^\r\n]{1,200}\S*", sample) if not line.isascii()]
+    return sum("\ufffd" not in line.decode(errors="replace") for line in lines) > len(lines) / 10
+
+
+@contextmanager
+def _open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
+    try:
+        with open_bytes(path) as stream, io.TextIOWrapper(stream, encoding, newline="") as text:
+            yield text
+    except UnicodeError:
+        raise InputError(
+            f"line {_first_bad_line(path, encoding)} is not {encoding}. "
+            "Save the whole file in one encoding, or name the right one with --encoding."
+        ) from None
+
+
+def _first_bad_line(path: Path, encoding: str) -> int:
+    def lines(errors: str) -> Iterator[str]:
+        with open_bytes(path) as stream, suppress(UnicodeError):  # as for UTF-16 without its mark
+            text = io.TextIOWrapper(stream, encoding, errors)
+            yield from iter(lambda: text.readline(limits.MAX_LINE_CHARACTERS), "")
+
+    pairs = enumerate(zip(lines("replace"), lines("ignore"), strict=False), start=1)
+    return next((number for number, (marked, dropped) in pairs if marked != dropped), 1)
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
     """The file's lines, each with its own line end."""
-    with open_bytes(path) as stream, io.TextIOWrapper(stream, *encoding, newline="") as text:
-        line = text.readline(limits.MAX_LINE_CHARACTERS).removeprefix("\ufeff")
-        while line:
+    with _open_text(path, encoding) as text:
+        while line := text.readline(limits.MAX_LINE_CHARACTERS):
             if len(line) >= limits.MAX_LINE_CHARACTERS:
                 raise InputError(
                     f"a line is past the limit of {limits.MAX_LINE_CHARACTERS:,} characters. "
                     "Put each document on a line of its own."
                 )
-            yield line
-            line = text.readline(limits.MAX_LINE_CHARACTERS)
+            yield line.removeprefix("\ufeff")  # files that were joined have one each
 
 
-def read_text(path: Path, encoding: Encoding, most: int) -> str:
+def read_text(path: Path, encoding: str, most: int) -> str:
     """The file's first `most` characters."""
-    with open_bytes(path) as stream, io.TextIOWrapper(stream, *encoding, newline="") as text:
+    with _open_text(path, encoding) as text:
         return text.read(most + 1).removeprefix("\ufeff")[:most]

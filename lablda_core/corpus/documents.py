@@ -1,179 +1,195 @@
-"""From a table with any columns to corpus frames."""
+"""From a table with any columns to corpus frames, as the record of the reading says."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
 
-from lablda_core.corpus import columns as names
-from lablda_core.corpus import label_cells, limits
-from lablda_core.corpus.columns import Columns
+from lablda_core.corpus import limits, names
+from lablda_core.corpus.cells import BITS, NO, WORDS, YES, as_marks, written_list
+from lablda_core.corpus.delimiters import cut_cell
+from lablda_core.corpus.formats.table import Request, Table
+from lablda_core.corpus.formats.values import roots_of
+from lablda_core.corpus.observations import Observations
+from lablda_core.corpus.pooling import pool_rows
+from lablda_core.corpus.reading import Reading
 from lablda_core.corpus.split import SPLIT_NAMES
 from lablda_core.errors import InputError
-from lablda_core.settings.source import SourceSettings
 
-# A table is read in batches, and can be read again from its start.
-Table = Callable[[], Iterator[pl.DataFrame]]
-
-WORDS = pl.List(pl.String)
 SCHEMA = pl.Schema({"id": pl.String(), "text": pl.String(), "labels": WORDS, "split": pl.String()})
 OTHER_COLUMNS = "other_columns"
 _NO_SPLIT = ["", "na", "nan", "none", "null", "unlabelled", "unlabeled", "unsupervised"]
-_BITS = ["0", "1", "0.0", "1.0"]
-_ENOUGH_CELLS = 100_000
 
 
 def read_documents(
-    table: Table, settings: SourceSettings, id_prefix: str = "", split: str | None = None
+    table: Table, reading: Reading, seen: Observations, name: str = "", split: str | None = None
 ) -> Iterator[pl.DataFrame]:
-    """Corpus frames, at least one. Rows without an id are numbered from 1, after `id_prefix`."""
+    """Corpus frames, at least one. Rows without an id are numbered from 1, after the file's `name`."""
 
-    @cache
-    def delimiter_of(column: str) -> str:
-        cells = _count_cells(table, column)
-        return label_cells.find_delimiter(cells, column, names.promises_several(column))
+    def note(line: str) -> None:
+        seen.note(f"In {name or 'the frame'}, {line}")
 
-    def cut_labels(column: str, cell: str) -> list[str]:
-        # The whole column is looked through only once some cell makes it matter.
-        if not settings.label_delimiter and not label_cells.MAY_HOLD_SEVERAL.search(cell):
-            return [cell]
-        return label_cells.cut_cell(cell, settings.label_delimiter or delimiter_of(column))
+    def frames() -> Iterator[pl.DataFrame]:
+        rows = 0
+        for batch in table.batches(Request(reading.columns, note=note)):
+            if not rows:
+                seen.unread = _unread(batch.columns, reading)
+            if batch.height:
+                numbers = pl.int_range(rows + 1, rows + 1 + batch.height, eager=True).cast(pl.String)
+                documents = _documents(batch, reading, f"{name}:" + numbers if name else numbers, seen)
+                yield documents.with_columns(pl.col("split").fill_null(pl.lit(split, pl.String)))
+            rows += batch.height
+        if not rows:
+            yield SCHEMA.to_frame()
 
-    known: dict[str, None] = {}
-    rows = 0
-    for batch in table():
-        # JSON records may leave keys out, and bring new ones late.
-        batch = batch.with_columns(pl.lit(None, pl.String).alias(name) for name in known if name not in batch)
-        if batch.width > len(known) or not known:
-            columns = names.choose_columns(batch, settings)
-            known = dict.fromkeys(batch.columns)
-        if batch.is_empty():
-            continue
-        numbers = id_prefix + pl.int_range(rows + 1, rows + 1 + batch.height, eager=True).cast(pl.String)
-        ids = _as_text(batch[columns.id]).str.strip_chars().replace("", None) if columns.id else numbers
-        documents = pl.DataFrame({"id": ids.fill_null(numbers)}).with_columns(
-            labels=_labels(batch, columns, cut_labels),
-            split=_splits(batch[columns.split]) if columns.split else pl.lit(None, pl.String),
-            **_texts(batch, columns, settings),
-        )
-        if split and not settings.ignore_split:
-            documents = documents.with_columns(pl.col("split").fill_null(split))
+    is_pooled = reading.label_columns and (reading.id_column or reading.pool_by_text)
+    for documents in pool_rows(frames(), reading.pool_by_text, note) if is_pooled else frames():
         _check_sizes(documents)
-        documents = documents.select(*SCHEMA, *(["tokens"] if columns.tokens else []))
-        yield from _slices(documents.with_columns(_other_columns(batch, columns)))
-        rows += batch.height
-    if not rows:
-        yield SCHEMA.to_frame()
+        seen.see_documents(documents)
+        yield from _slices(documents) or [documents]
 
 
-def _other_columns(batch: pl.DataFrame, columns: Columns) -> list[pl.Series]:
-    """A lone column of text is left out, since the corpus frame has it. Python objects cannot be stored."""
-    whole = [columns.tokens] if columns.tokens else columns.text
-    others = [column for column in batch if [column.name] != whole and column.dtype != pl.Object]
-    return [pl.DataFrame(others).to_struct(OTHER_COLUMNS)] if others else []
+def recut(documents: pl.DataFrame, cut: Callable[[str], list[str]]) -> pl.DataFrame:
+    """Cut each label further."""
+    pieces = {label: cut(label) for label in documents["labels"].explode().drop_nulls().unique()}
+    if all(len(each) == 1 for each in pieces.values()):
+        return documents
+    lists = [
+        list(dict.fromkeys(p for label in own for p in pieces[label]))
+        for own in documents["labels"].to_list()
+    ]
+    return documents.with_columns(labels=pl.Series(lists, dtype=WORDS))
 
 
-def _as_text(column: pl.Series) -> pl.Series:
+def columns_in(batch: pl.DataFrame, wanted: Sequence[str | None]) -> list[pl.Series]:
+    """Those that the batch has, each with its repeats: JSON records may leave keys out."""
+    columns = batch.columns
+    found = [names.with_repeats(name, columns) for name in wanted if name]
+    return [
+        batch[name]
+        for each in found
+        for name in (each[:1] if each and batch[each[0]].dtype == WORDS else each)
+    ]
+
+
+def as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested() or column.dtype == pl.Object:
         raise InputError(f"column {column.name!r} holds {column.dtype}, where plain values are needed.")
     if column.dtype.is_float():  # whole numbers turn into floats wherever a value is missing
-        return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return column.cast(pl.String)
+        return column.alias("").fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return column.alias("").cast(pl.String)
 
 
-def _texts(batch: pl.DataFrame, columns: Columns, settings: SourceSettings) -> dict[str, pl.Series]:
-    if columns.tokens:
-        tokens = _tidy(_as_lists(batch[columns.tokens], lambda cell: _tokens_in(cell.strip())))
-        return {"text": tokens.list.join(" "), "tokens": tokens}
-    pieces = [
-        (batch[name].list.join("\n") if batch[name].dtype == WORDS else _as_text(batch[name])).replace(
-            "", None
-        )
-        for name in columns.text
-    ]
-    text = pl.select(pl.concat_str(pieces, separator="\n\n", ignore_nulls=True)).to_series().fill_null("")
-    if set(settings.remove or ()) - {"none"}:
+def _documents(batch: pl.DataFrame, reading: Reading, numbers: pl.Series, seen: Observations) -> pl.DataFrame:
+    ids, splits = (columns_in(batch, [name])[:1] for name in (reading.id_column, reading.split_column))
+    content = columns_in(batch, reading.content_columns) or [numbers.clear(batch.height)]
+    documents = pl.DataFrame(
+        {"id": as_text(ids[0]).str.strip_chars().replace("", None).fill_null(numbers) if ids else numbers}
+    ).with_columns(
+        labels=_labels(batch, reading, seen),
+        split=_splits(splits[0]) if splits else pl.lit(None, pl.String),
+        **(_tokens(content[0]) if reading.tokens_column else {"text": _text(content, reading)}),
+    )
+    # A lone column of text is left out of the others, since the corpus frame has it.
+    others = [column for column in batch if [column.name] != [each.name for each in content]]
+    return documents.select(*SCHEMA, *(["tokens"] if reading.tokens_column else [])).with_columns(
+        [pl.DataFrame(others).to_struct(OTHER_COLUMNS)] if others else []
+    )
+
+
+def _unread(columns: list[str], reading: Reading) -> list[str]:
+    used = {name for wanted in reading.columns for name in names.with_repeats(wanted, columns)}
+    used |= {
+        name
+        for wanted in reading.columns
+        for name in roots_of(wanted, columns)
+        if "[" in wanted or "(" in wanted
+    }
+    parents = {name.rpartition(".")[0] for name in columns}
+    spare = (name for name in names.without_repeats(columns) if name not in used and name not in parents)
+    return [name for name in spare if name.partition(".")[0] not in used]
+
+
+def _text(columns: list[pl.Series], reading: Reading) -> pl.Series:
+    pieces = [each.alias("").list.join("\n") if each.dtype == WORDS else as_text(each) for each in columns]
+    if set(reading.remove) - {"none"}:
         from lablda_core.corpus.newsgroups import remove_parts
 
-        text = remove_parts(text, settings.remove or ())
-    return {"text": text}
+        # From the body alone: after a title and a blank line, all of it would pass for a footer.
+        pieces[-1] = remove_parts(pieces[-1].fill_null(""), reading.remove)
+    joined = pl.concat_str([each.replace("", None) for each in pieces], separator="\n\n", ignore_nulls=True)
+    return pl.select(joined).to_series().fill_null("")
 
 
-def _tokens_in(cell: str) -> list[str]:
-    items = label_cells.written_list(cell)
-    return cell.split() if items is None else items
+def _tokens(column: pl.Series) -> dict[str, pl.Series]:
+    def tokens_in(cell: str) -> list[str]:
+        items = written_list(cell.strip())
+        return cell.split() if items is None else items
+
+    tokens = _as_lists(column, tokens_in)
+    return {"text": tokens.list.join(" "), "tokens": tokens}
 
 
-def _labels(batch: pl.DataFrame, columns: Columns, cut: Callable[[str, str], list[str]]) -> pl.Series:
-    if columns.indicators:
-        lists = [pl.when(_is_set(batch[name])).then(pl.lit(name.strip())) for name in columns.indicators]
-        labels = pl.select(pl.concat_list(lists)).to_series()
-    elif columns.labels:
-        cells = [_name_places(_tidy(_as_lists(batch[name], partial(cut, name)))) for name in columns.labels]
-        labels = pl.select(pl.concat_list(cells)).to_series()
+def _labels(batch: pl.DataFrame, reading: Reading, seen: Observations) -> pl.Series:
+    if reading.has_column_per_label:
+        found = {label: names.find(label, batch.columns) for label in reading.label_columns}
+        lists = [
+            pl.select(pl.when(_is_set(batch[name])).then(pl.lit(label.strip()))).to_series()
+            for label, name in found.items()
+            if name
+        ]
     else:
+        columns = columns_in(batch, reading.label_columns)
+        lists = [
+            _as_lists(column, lambda cell: cut_cell(cell, reading.label_delimiter)) for column in columns
+        ]
+    if not lists:
         return pl.repeat([], batch.height, dtype=WORDS, eager=True)
+    labels = pl.select(
+        pl.concat_list(map(_places, lists) if reading.label_form == "vectors" else lists)
+    ).to_series()
+    empty = [value.lower() for value in reading.empty_labels or ()]
+    distinct = labels.explode().drop_nulls().unique()
+    dropped = distinct.filter(distinct.str.to_lowercase().is_in(empty)).to_list()
+    seen.placeholders = sorted({*seen.placeholders, *dropped})
     # Accents are composed, so that a label typed on a Mac is the same label.
-    return (
-        labels.list.drop_nulls().list.eval(pl.element().str.normalize("NFC")).list.unique(maintain_order=True)
-    )
+    kept = pl.element().filter(~pl.element().is_in(dropped)) if dropped else pl.element()
+    return labels.list.drop_nulls().list.eval(kept.str.normalize("NFC")).list.unique(maintain_order=True)
 
 
 def _as_lists(column: pl.Series, cut: Callable[[str], list[str]]) -> pl.Series:
     """A list for each row; `cut` is called once for each distinct cell that is not a list already."""
-    if isinstance(column.dtype, pl.List | pl.Array):
-        column = column.arr.to_list() if column.dtype == pl.Array else column
-        inner = column.explode().dtype
-        if isinstance(inner, pl.Struct) and (
-            fields := [f for f in names.NAME_FIELDS if f in inner.to_schema()]
-        ):
-            column = column.list.eval(pl.element().struct.field(fields[0]))
-        elif inner.is_nested():
-            raise InputError(f"column {column.name!r} holds {column.dtype}, where lists of names are needed.")
-        return column.cast(WORDS).fill_null([])
-    cells = _as_text(column).fill_null("")
-    distinct = cells.unique()
-    lists = pl.Series([cut(cell) for cell in distinct], dtype=WORDS)
-    return lists.gather(cells.replace_strict(distinct, range(len(distinct)), return_dtype=pl.UInt32))
-
-
-def _name_places(lists: pl.Series) -> pl.Series:
-    """Vectors such as [0, 1, 1] stand for the labels 1 and 2. Other lists stay as they are."""
-    lengths = set(lists.list.len().unique()) - {0}
-    if len(lengths) != 1 or min(lengths) < 3 or not lists.explode().drop_nulls().is_in(_BITS).all():
-        return lists
-    return lists.list.eval(pl.element().is_in(names.YES).arg_true().cast(pl.String))
-
-
-def _tidy(lists: pl.Series) -> pl.Series:
+    if column.dtype == pl.List:
+        lists = column.alias("").cast(WORDS).fill_null([])
+    else:
+        cells = as_text(column).fill_null("")
+        distinct = cells.unique()
+        lists = pl.Series([cut(cell) for cell in distinct], dtype=WORDS)
+        lists = lists.gather(cells.replace_strict(distinct, range(len(distinct)), return_dtype=pl.UInt32))
     item = pl.element().str.strip_chars()
     return lists.list.eval(item.filter(item != ""))
 
 
-def _count_cells(table: Table, column: str) -> Counter[str]:
-    cells = Counter[str]()
-    for batch in table():
-        if column in batch and not batch[column].dtype.is_nested():
-            cells.update(_as_text(batch[column]).drop_nulls().to_list())
-        if len(cells) >= _ENOUGH_CELLS:
-            break
-    return cells
+def _places(vectors: pl.Series) -> pl.Series:
+    """[0, 1, 1] stands for the labels 1 and 2."""
+    items = vectors.explode().drop_nulls()
+    if len(odd := items.filter(~items.is_in(BITS))):
+        raise InputError(f"its labels hold {odd[0][:60]!r}, where the source has vectors of 0 and 1.")
+    return vectors.list.eval(pl.element().is_in(YES).arg_true().cast(pl.String))
 
 
 def _is_set(column: pl.Series) -> pl.Series:
-    values = names.indicator_values(column)
-    odd = values.filter(~values.is_in(names.YES + names.NO))
+    values = as_marks(column)
+    odd = values.filter(~values.is_in(YES + NO))
     if len(odd):
         raise InputError(
             f"column {column.name!r} holds {odd[0][:60]!r} among its 0s and 1s. "
             "Correct it, or name the right columns with --label-columns."
         )
-    return values.is_in(names.YES)
+    return values.is_in(YES)
 
 
 def _splits(column: pl.Series) -> pl.Series:
-    given = _as_text(column).fill_null("")
+    given = as_text(column).fill_null("")
     words = given.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"[\W_]", "")
     odd = given.filter(~words.is_in([*SPLIT_NAMES, *_NO_SPLIT]))
     if len(odd):

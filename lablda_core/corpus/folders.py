@@ -1,104 +1,95 @@
 """What the files of a folder, glob or archive are: data files, or documents in a folder per label."""
 
-import logging
-import os
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
-from lablda_core.corpus.columns import listed
 from lablda_core.corpus.decoding import format_suffix
+from lablda_core.corpus.faults import faults_of
 from lablda_core.corpus.formats import FORMAT_OF_SUFFIX, find_format
-from lablda_core.corpus.parts import DataFile, Part, TextFile, TextFiles, Unreadable, reading
-from lablda_core.corpus.split import split_named_by
+from lablda_core.corpus.listing import is_set_aside, printable
+from lablda_core.corpus.names import listed
+from lablda_core.corpus.parts import DataFile, Part, TextFile, TextFiles, Unreadable
+from lablda_core.corpus.reading import Reading
+from lablda_core.corpus.split import splits_named_by
 from lablda_core.errors import InputError
 from lablda_core.settings.source import SourceSettings
-from lablda_core.workspace.layout import is_output
 
-log = logging.getLogger(__name__)
-
-_HOUSEKEEPING = re.compile(
-    r"[.].*|~\$.*|.*~|__MACOSX|__pycache__|_SUCCESS|_(common_)?metadata|Thumbs\.db|desktop\.ini|lablda\.toml"
-    r"|.*\.(lablda|crdownload|part|partial|tmp)|(README|LICEN[CS]E|COPYING|CITATION)(\.\w+)?",
-    re.IGNORECASE,
-)
 _UNREADABLE = re.compile(
-    r"\.(zip|tar|tgz|7z|rar|zst|pdf|docx?|pptx?|odt|png|jpe?g|gif|webp|mp[34]|wav|exe|so|pyc|db|sqlite|pkl|np[yz])"
+    r"\.(zip|tar|tgz|7z|rar|zst|pdf|docx?|pptx?|odt|png|jpe?g|gif|webp|mp[34]|wav|exe|so|pyc|db|sqlite|pkl|np[yz]"
+    r"|arrow|ris|n?bib|enw)"
+)
+_NO_LABEL = re.compile(
+    r"\.(backups?|bak|old|archived?|hidden|snapshots?|staging|te?mp|trash|history)|[^.].*", re.IGNORECASE
 )
 _FILES_PER_PART = 4096
 _FILES_TO_SAMPLE = 20
 
-Arrange = Callable[[str, Path, Iterable[Path], SourceSettings], list[Part]]
+Files = dict[str, Path]  # by name
 
 
-def is_housekeeping(name: str) -> bool:
-    """Whether a file or folder is hidden, half-written, or about the corpus rather than of it."""
-    return bool(_HOUSEKEEPING.fullmatch(name))
+def arrange(
+    source: str,
+    root: Path,
+    paths: Iterable[Path],
+    settings: SourceSettings,
+    note: Callable[[str], None],
+    is_inbox: bool,
+) -> list[Part]:
+    """The parts that the files make, in the order of their names relative to `root`.
 
-
-def walk(root: Path) -> Iterator[Path]:
-    """The files under `root` that may hold documents."""
-
-    def refuse(error: OSError) -> None:
-        with reading(str(error.filename)):
-            raise error
-
-    seen = set()
-    for parent, folders, names in os.walk(root, onerror=refuse, followlinks=True):
-        here = Path(parent)
-        if here.resolve() in seen or (here != root and is_output(here)):  # links may lead in a circle
-            folders.clear()
-            continue
-        seen.add(here.resolve())
-        folders[:] = sorted(name for name in folders if not is_housekeeping(name))
-        yield from (here / name for name in names if not is_housekeeping(name) and (here / name).is_file())
-
-
-def arrange(source: str, root: Path, paths: Iterable[Path], settings: SourceSettings) -> list[Part]:
-    """The parts that the files make, in the order of their names relative to `root`."""
-    files, data, documents = _sort_out(root, paths, settings)
-    if not (data or documents):
-        found = f" It has only {listed(list(files), 3)}; name an archive directly." if files else ""
-        raise InputError(f"{source} holds no data files or text files.{found}")
-
-    used = data if len(data) >= len(documents) or (data and not _are_a_corpus(documents)) else documents
-    if left_out := [name for name in files if name not in used]:
-        kind = "data files" if used is data else "text files"
-        log.warning("Reading the %s of %s, and leaving out %s.", kind, source, listed(left_out, 5))
-    return _data_parts(data) if used is data else _text_parts(documents)
-
-
-def arrange_inbox(source: str, root: Path, paths: Iterable[Path], settings: SourceSettings) -> list[Part]:
-    """Every file of an inbox is meant to be tagged, so none is left out for being unlike the others."""
-    files, data, documents = _sort_out(root, paths, settings)
-    unreadable = [Unreadable(name) for name in files if name not in data and name not in documents]
-    return [*_data_parts(data), *_text_parts(documents), *unreadable]
-
-
-def _sort_out(root: Path, paths: Iterable[Path], settings: SourceSettings) -> tuple[dict[str, Path], ...]:
-    """By name: all the files, those of many documents, and those of one."""
-    files = dict(sorted((printable(path.relative_to(root).as_posix()), path) for path in paths))
+    A corpus is data files or text files. Every file of an inbox is meant to be tagged, whatever its kind.
+    """
+    found = _by_name(root, paths)
+    files = {name: path for name, path in found.items() if not is_set_aside(path)}
+    label_files = _label_files(files)
+    beside = set(label_files.values())
+    files = {name: path for name, path in files.items() if name not in beside}
     readable = {name: path for name, path in files.items() if not _UNREADABLE.fullmatch(format_suffix(name))}
     data = _data_files(readable, settings)
-    return files, data, {name: path for name, path in readable.items() if name not in data}
+    documents = {name: path for name, path in readable.items() if name not in data}
+    if not is_inbox:
+        if not readable:
+            only = f" It has only {listed(list(found), 3)}; name an archive directly." if found else ""
+            raise InputError(f"{source} holds no data files or text files.{only}")
+        is_data = len(data) >= len(documents) or (data and not _are_a_corpus(documents))
+        data, documents = (data, {}) if is_data else ({}, _with_hidden_labels(root, documents, found))
+
+    used = {*(files if is_inbox else data), *documents, *(label_files.get(name) for name in documents)}
+    used |= {name.rpartition("/")[0] for name in documents}
+    if left_out := [name for name in found if name not in used]:
+        kind = "files" if is_inbox else "data files" if data else "text files"
+        note(f"Reading the {kind} of {source}, and leaving out {listed(left_out, 5)}.")
+    unreadable = [Unreadable(name) for name in files if is_inbox and name not in readable]
+    return [
+        *_data_parts(data),
+        *_text_parts(documents, {name: found[own] for name, own in label_files.items()}),
+        *unreadable,
+    ]
 
 
-def printable(name: str) -> str:
-    """A file's name as valid text, with any bytes that are not UTF-8 spelled out."""
-    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+def _by_name(root: Path, paths: Iterable[Path]) -> Files:
+    return dict(sorted((printable(path.relative_to(root).as_posix()), path) for path in paths))
 
 
-def _data_files(files: dict[str, Path], settings: SourceSettings) -> dict[str, Path]:
+def _label_files(files: Files) -> dict[str, str]:
+    """Annif keeps the labels of `1.txt` in `1.key` or `1.tsv`. Gives that file's name by the text's."""
+    own = {name: name[:-4] + ".txt" for name in files if name.endswith((".key", ".tsv"))}
+    paired = {text: name for name, text in own.items() if text in files}
+    return paired if len(paired) > max(1, len(own) / 2) else {}
+
+
+def _data_files(files: Files, settings: SourceSettings) -> Files:
     """The files that hold many documents each."""
     if settings.input_format != "auto":
         return {} if settings.input_format == "text" else files
 
     def has_records(name: str) -> bool:
-        with suppress(InputError), reading(name):
-            return find_format(files[name], name, settings) != "text"
+        with suppress(InputError), faults_of(name):
+            return find_format(files[name], name, settings, Reading().under(settings)) != "text"
         return False
 
     unnamed = [name for name in files if format_suffix(name) not in FORMAT_OF_SUFFIX]
@@ -108,15 +99,18 @@ def _data_files(files: dict[str, Path], settings: SourceSettings) -> dict[str, P
     return {name: path for name, path in files.items() if name not in plain}
 
 
-def _are_a_corpus(documents: dict[str, Path]) -> bool:
+def _are_a_corpus(documents: Files) -> bool:
     """Whether the text files are the corpus, rather than a few notes beside its data files."""
     return len(documents) >= 10 or len({PurePosixPath(name).parent for name in documents}) > 1
 
 
-def _splits(names: Iterable[str]) -> dict[str, str | None]:
-    """What each name says of the split. Without both splits, `train.csv` is only a name."""
-    splits = {name: split_named_by(name) for name in names}
-    return splits if {"train", "test"} <= set(splits.values()) else {}
+def _with_hidden_labels(root: Path, documents: Files, found: Files) -> Files:
+    """A folder such as `.net` is a label's if it stands among labels' folders, with files like theirs."""
+    kinds = {(path.parent.parent, path.suffix) for path in documents.values()}
+    hidden = [path for path in found.values() if not _NO_LABEL.fullmatch(path.name) and path.is_dir()]
+    inside = (path for folder in hidden for path in folder.iterdir() if (folder.parent, path.suffix) in kinds)
+    more = _by_name(root, (path for path in inside if path.is_file() and not is_set_aside(path)))
+    return dict(sorted((documents | more).items())) if more else documents
 
 
 def _below_wrappers(names: Iterable[str]) -> dict[str, list[str]]:
@@ -127,26 +121,29 @@ def _below_wrappers(names: Iterable[str]) -> dict[str, list[str]]:
     return {name: path[shared:] for name, path in steps.items()}
 
 
-def _data_parts(files: dict[str, Path]) -> list[Part]:
+def _data_parts(files: Files) -> list[Part]:
     steps = _below_wrappers(files)
-    splits = _splits(path[0] for path in steps.values()) or _splits(path[-1] for path in steps.values())
+    splits = splits_named_by(path[0] for path in steps.values()) or splits_named_by(
+        path[-1] for path in steps.values()
+    )
     return [
-        DataFile(name, path, splits.get(steps[name][0]) or splits.get(steps[name][-1]))
+        DataFile(name, path, split=splits.get(steps[name][0]) or splits.get(steps[name][-1]))
         for name, path in files.items()
     ]
 
 
-def _text_parts(files: dict[str, Path]) -> list[Part]:
+def _text_parts(files: Files, label_files: Files) -> list[Part]:
     folders = {name: path[:-1] for name, path in _below_wrappers(files).items()}
-    splits = _splits({path[0] for path in folders.values() if path})
-    if not any(splits.get(path[0]) for path in folders.values() if len(path) > 1):
+    splits = splits_named_by(path[0] for path in folders.values() if path)
+    if not label_files and not any(splits.get(path[0]) for path in folders.values() if len(path) > 1):
         splits = {}  # with no folders inside, "training" and "testing" are labels
 
     groups: list[list[TextFile]] = [[]]
     for name, path in files.items():
         split = splits.get(folders[name][0]) if folders[name] else None
         below = folders[name][1:] if split else folders[name]
-        groups[-1].append(TextFile(name, path, below[0] if below else None, split))
+        label = below[0] if below and not label_files else None
+        groups[-1].append(TextFile(name, path, label, split, label_files.get(name)))
         # A name alone decides whether it ends a group, so a new file leaves the other groups as they were.
         if zlib.crc32(name.encode()) % _FILES_PER_PART == 0:
             groups.append([])

@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -15,12 +17,32 @@ SPLIT_NAMES = dict.fromkeys(["train", "training", "trainset", "trn"], "train") |
      "validation", "eval", "evaluation", "holdout", "heldout"],
     "test",
 )  # fmt: skip
+_FILLERS = {
+    "data", "dataset", "set", "split", "part", "of", "k", "full", "all", "final", "labelled", "labeled",
+    "unlabelled", "unlabeled", "csv", "tsv", "txt", "json", "jsonl", "parquet", "xlsx", "gz", "bz", "xz",
+}  # fmt: skip
 
 
-def split_named_by(name: str) -> str | None:
-    """The split that a name such as `20news-bydate-train` or `test_01.csv` speaks of."""
-    splits = {SPLIT_NAMES[word] for word in re.findall("[a-z]+", name.lower()) if word in SPLIT_NAMES}
-    return splits.pop() if len(splits) == 1 else None
+def splits_named_by(names: Iterable[str]) -> dict[str, str]:
+    """The sides of names such as `news-train` and `news-test`, which differ in nothing else that matters.
+
+    `employee-training` and `web-dev` make no split, nor do `training` and `development` beside `sales`.
+    """
+    families: dict[frozenset[str], dict[str, str]] = defaultdict(dict)
+    names = set(names)
+    for name in names:
+        words = re.findall(r"[^\W\d_]+", re.sub(r"[0-9a-f]{12,}", "", name.lower()))
+        said = {word for word in words if word in SPLIT_NAMES}
+        if len({SPLIT_NAMES[word] for word in said}) == 1:
+            families[frozenset(words) - said - _FILLERS][name] = min(said)
+    sided = {
+        name: word
+        for family in families.values()
+        if len({SPLIT_NAMES[word] for word in family.values()}) == 2
+        for name, word in family.items()
+    }
+    is_clear = len(sided) == len(names) or "train" in sided.values()
+    return {name: SPLIT_NAMES[word] for name, word in sided.items()} if is_clear else {}
 
 
 def text_fingerprints(texts: pl.Series) -> pl.Series:

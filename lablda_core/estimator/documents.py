@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_non_negative, validate_data
 
 from lablda_core.errors import InputError
 from lablda_core.settings import TokenSettings
-from lablda_core.text.tokeniser import TOKEN_LISTS, Documents, tokenise
-from lablda_core.text.tokens import Tokens
+from lablda_core.text.tokeniser import Documents, tokenise
+from lablda_core.text.tokens import TOKEN_LISTS, Tokens
 from lablda_core.text.vocabulary import Vocabulary
 
 

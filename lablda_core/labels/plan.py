@@ -74,6 +74,10 @@ class LabelPlan:
             .alias(labels.name)
         )
 
+    def knows(self, tag: str) -> bool:
+        """Whether training met this tag, in some spelling."""
+        return tag in self._by_tag or spelling_key(tag) in self._by_key
+
     def to_json(self) -> str:
         return json.dumps(
             {

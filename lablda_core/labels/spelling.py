@@ -11,6 +11,7 @@ _RAISED_AFTER_DIGIT = re.compile(r"(?<=\d)(?=[²³¹⁰⁴-⁹₀-₉¼-¾])")
 _HASHTAG_OR_STRAY_STOP = re.compile(r"^#(?=[^\W\d_])|(?<=[^\W\d_]{2})[,;.]$")
 # One separator between two words. At an edge or doubled it is part of the name: .net, a-, c--, __init__.
 _SEPARATOR = re.compile(r"(?<=[^-_./ ])( [-/] |[-_./・ ])(?=[^-_./ ])")
+_WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")  # what pandas makes of a whole number, in a column with gaps
 _SHORTEST_JOINED = 4
 
 
@@ -24,7 +25,7 @@ def fold(tag: str) -> str:
 
 def words_of(tag: str) -> list[str]:
     """The folded tag, cut at separators. One between digits is no cut: 3.1, 3-1 and 31 differ."""
-    first, *rest = _SEPARATOR.split(_HASHTAG_OR_STRAY_STOP.sub("", fold(tag)))
+    first, *rest = _SEPARATOR.split(_HASHTAG_OR_STRAY_STOP.sub("", _WHOLE_FLOAT.sub(r"\1", fold(tag))))
     words = [first]
     for separator, word in zip(rest[::2], rest[1::2], strict=True):
         if words[-1][-1].isdigit() and word[0].isdigit():

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from lablda_core.corpus.reading import Reading
 from lablda_core.pipeline.stages.ingest import Shards
 from lablda_core.pipeline.stages.split import Splits
 from lablda_core.pipeline.stages.vocabulary import WordCounts
@@ -18,16 +19,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Corpus:
+    reading: Reading
     shards: Shards
     splits: Splits
     counts: WordCounts
 
     @property
     def digest(self) -> str:
-        return digest(self.shards.digest, self.splits.digest, self.counts.digest)
+        return digest(self.reading.model_dump(), self.shards.digest, self.splits.digest, self.counts.digest)
 
-    def frames(self, rows: np.ndarray) -> list[pl.DataFrame]:
-        """The corpus frames of `rows`, which are in order."""
+    def frame(self, rows: np.ndarray) -> pl.DataFrame:
+        """The corpus frame of `rows`, which are in order."""
         return self.shards.take(self.splits.read("shard", "row")[rows])
 
     def batch(self, rows: np.ndarray) -> "Batch":
@@ -36,4 +38,4 @@ class Corpus:
         return Batch(self.counts.take(rows), cache(partial(self.texts, rows)))
 
     def texts(self, rows: np.ndarray) -> pl.Series:
-        return pl.concat(frame["text"] for frame in self.frames(rows))
+        return self.frame(rows)["text"]

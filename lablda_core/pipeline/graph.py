@@ -1,14 +1,17 @@
 """Which stage feeds which. The flows, the command line and the tests all run these functions."""
 
+import logging
 from typing import Any
 
+from lablda_core.corpus.observations import Observations
 from lablda_core.pipeline.candidate import Candidate
 from lablda_core.pipeline.corpus import Corpus
 from lablda_core.pipeline.runner import Runner
 from lablda_core.pipeline.stages.evaluate import evaluate
 from lablda_core.pipeline.stages.infer import Tags, infer, tag
-from lablda_core.pipeline.stages.ingest import Shards, ingest, locate
+from lablda_core.pipeline.stages.ingest import Shards, ingest
 from lablda_core.pipeline.stages.labels import Plan, labels
+from lablda_core.pipeline.stages.locate import locate
 from lablda_core.pipeline.stages.release import compare, publish, report
 from lablda_core.pipeline.stages.split import split
 from lablda_core.pipeline.stages.tokenise import tokenise
@@ -18,25 +21,31 @@ from lablda_core.pipeline.stages.vocabulary import vocabulary
 from lablda_core.workspace.promotion.history import basis_for, check_same_source, kept_by_hand
 from lablda_core.workspace.versions import Version
 
+log = logging.getLogger(__name__)
 
-def read(run: Runner, labelled: bool = True) -> Shards:
-    with run(locate, labelled) as source:
+
+def read(run: Runner, model: Version | None, labelled: bool = True) -> Shards:
+    """Read the source as `model` read its own, unless the settings say otherwise."""
+    with run(locate, labelled, model) as source:
         shards = run(ingest, source)
         run.inputs = [{"name": part.name, "fingerprint": mark} for part, mark in source.fingerprints.items()]
+    run.reading, run.seen = source.reading, Observations.joined([source.seen, *shards.observations()])
+    for line in run.seen.warnings():
+        log.warning("%s", line)
     return shards
 
 
-def prepare(run: Runner) -> tuple[Corpus, Plan]:
-    shards = read(run)
+def prepare(run: Runner, model: Version | None) -> tuple[Corpus, Plan]:
+    shards = read(run, model)
     splits = run(split, shards)
     tokens = run(tokenise, shards)
     counts = run(vocabulary, splits, tokens)
     plan = run(labels, splits, counts)
-    return Corpus(shards, splits, counts), plan
+    return Corpus(run.reading, shards, splits, counts), plan
 
 
 def make_candidate(run: Runner) -> Candidate:
-    corpus, plan = prepare(run)
+    corpus, plan = prepare(run, run.store.current())
     if not run.settings.name:
         check_same_source(
             run.store, run.source, run.workspace.root, corpus.splits.read("fingerprint").to_series()
@@ -63,12 +72,12 @@ def release(run: Runner, candidate: Candidate) -> Version:
 
 
 def tag_source(run: Runner, version: Version) -> tuple[Shards, Tags]:
-    shards = read(run, labelled=False)
+    shards = read(run, version, labelled=False)
     return shards, run(tag, shards, version.files)
 
 
 def tune(run: Runner) -> list[dict[str, Any]]:
     """Each trial's settings and validation LRAP, the best first."""
     searched = candidates(run.settings)
-    corpus, plan = prepare(run)
+    corpus, plan = prepare(run, run.store.current())
     return run(trials, corpus, plan, searched).best_first()

@@ -5,6 +5,8 @@ from contextlib import ExitStack
 from typing import Any, Literal, Self, TypeVar
 
 from lablda_core.addresses import default_name
+from lablda_core.corpus.observations import Observations
+from lablda_core.corpus.reading import Reading
 from lablda_core.settings import Settings
 from lablda_core.workspace.cache import Cache, trim_cache
 from lablda_core.workspace.layout import Workspace
@@ -27,6 +29,7 @@ class Job:
         self.trigger: Trigger = "hand"
         self.stages: list[dict[str, Any]] = []  # those that have ended: name, cached and seconds
         self.inputs: list[dict[str, str]] = []  # the source's parts: name and fingerprint
+        self.reading, self.seen = Reading(), Observations()  # how the source was read
         self.cluster: Any = None  # Dask workers, with a `map` and a `sweeper`
         self._held = ExitStack()
 

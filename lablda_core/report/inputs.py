@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from lablda_core.corpus.observations import SAMPLED_WORDS
 from lablda_core.report.page import Section
 from lablda_core.report.results import Results
 
@@ -20,6 +21,7 @@ def gather(results: Results) -> Section:
     merges = _merges(tags)
     has_tail = len(tags) > MOST_BARS
     content = {
+        "how_read": _how_read(results),
         "plan": plan.summary,
         "labels_drawn": len(largest),
         "median_length": np.median(lengths),
@@ -52,6 +54,17 @@ def square_of_counts(pairs: pl.DataFrame, names: list[str]) -> list[list[int]]:
         (row, column): number for row, column, number in among.group_by(first, second).len().iter_rows()
     }
     return [[counts.get((row, column), 0) for column in names] for row in names]
+
+
+def _how_read(results: Results) -> dict[str, Any] | None:
+    """Notes name files, and the samples quote documents, so a report without text has neither."""
+    told = results.run.get("how_read")
+    if not told or results.show_text:
+        return told
+    return {
+        "lines": {title: line for title, line in told["lines"].items() if title != SAMPLED_WORDS},
+        "notes": [],
+    }
 
 
 def _grouped(rows: pl.DataFrame, example: str, *keys: str) -> list[dict[str, Any]]:

@@ -119,11 +119,8 @@ class Results:
         shards = self.candidate.corpus.shards.files
         wanted = documents.group_by("shard").agg("row").iter_rows()
         texts = pl.concat(
-            (_openings(shards[shard][0], rows).with_columns(shard=shard) for shard, rows in wanted),
-            how="diagonal",
+            _openings(shards[shard][0], rows).with_columns(shard=shard) for shard, rows in wanted
         )
-        if "tokens" in texts and texts["tokens"].has_nulls():  # Only some files came with their tokens.
-            texts = texts.drop("tokens")
         texts = texts.cast(documents.select("shard", "row").schema)
         return documents.join(texts, on=["shard", "row"], how="left", maintain_order="left")
 

@@ -1,6 +1,6 @@
 """How a source is read and split."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
@@ -8,8 +8,9 @@ from lablda_core.settings.base import Group
 
 InputFormat = Literal[
     "auto", "csv", "json", "parquet", "excel",
-    "labels-tab-text", "mallet", "fasttext", "jgibb", "lines", "text"
+    "labels-tab-text", "text-tab-labels", "mallet", "fasttext", "jgibb", "lines", "text"
 ]  # fmt: skip
+Quote = Literal["double", "single", "none"] | None
 PostPart = Literal["headers", "footers", "quotes", "none"]
 
 _NAMED_MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "dashes": "--", "\\n": "\n"}
@@ -23,9 +24,9 @@ class SourceSettings(Group):
     """Reading"""
 
     text_columns: Annotated[tuple[str, ...], BeforeValidator(_one_or_several)] = ()
-    """Columns that hold the text, joined in this order (default: text, body, content or the like)."""
+    """Columns or paths that hold the text, joined in this order (default: a title and a body, by name)."""
     label_columns: Annotated[tuple[str, ...], BeforeValidator(_one_or_several)] = ()
-    """Columns that hold labels, or one 0/1 column per label (default: labels, tags, category or the like)."""
+    """Columns or paths that hold labels, or one 0/1 column per label (default: labels, tags or the like)."""
     id_column: str | None = None
     """Column that names each document (default: id, else the file's name and the row's number)."""
     split_column: str | None = None
@@ -35,11 +36,15 @@ class SourceSettings(Group):
     ignore_split: bool = False
     """Pay no heed to the source's own split into train and test."""
     label_delimiter: str | None = Field(default=None, min_length=1)
-    """What parts a cell's labels: any text, comma, space, dashes or none (default: found per file)."""
+    """What parts a cell's labels: any text, comma, space, dashes or none (default: found from the column)."""
+    empty_labels: Annotated[tuple[str, ...] | None, BeforeValidator(_one_or_several)] = None
+    """Values that stand for no label (default: N/A, #N/A, a dash and the like)."""
     input_format: InputFormat = "auto"
     """How files are laid out. lines is one document a line; text is one document a file."""
     separator: str | None = Field(default=None, min_length=1, max_length=1)
     """The character between a CSV file's fields, or tab (default: found from the header)."""
+    quote: Quote = None
+    """The quotes around a CSV file's fields (default: found from the file)."""
     headerless: bool = False
     """The table has no header, so its columns are called 1, 2, 3 and so on."""
     sheet: str | None = None
@@ -49,14 +54,15 @@ class SourceSettings(Group):
     remove: Annotated[tuple[PostPart, ...] | None, BeforeValidator(_one_or_several)] = None
     """Parts of news posts and mail to cut (default: footers and quotes for 20newsgroups, else none)."""
 
-    def for_tagging(self) -> Self:
-        """New documents are read as the corpus is, but need not have its columns of labels and splits."""
-        return self.model_copy(update={"label_columns": (), "split_column": None, "ignore_split": True})
-
     @field_validator("label_delimiter", "separator", mode="before")
     @classmethod
     def _named_mark(cls, given: Any) -> Any:
         return _NAMED_MARKS.get(given, given) if isinstance(given, str) else given
+
+    @field_validator("quote", mode="before")
+    @classmethod
+    def _typed_quote(cls, given: Any) -> Any:
+        return {'"': "double", "'": "single"}.get(given, given) if isinstance(given, str) else given
 
     @field_validator("encoding")
     @classmethod

@@ -8,14 +8,15 @@ from lablda_core.settings.base import Group
 
 Language = Literal[
     "auto", "none", "arabic", "chinese", "danish", "dutch", "english", "finnish", "french", "german",
-    "hungarian", "italian", "norwegian", "portuguese", "romanian", "russian", "spanish",
-    "swedish", "turkish",
+    "hungarian", "italian", "japanese", "khmer", "lao", "norwegian", "portuguese", "romanian", "russian",
+    "spanish", "swedish", "thai", "turkish",
 ]  # fmt: skip
 
 _ISO_CODES = {
     "ar": "arabic", "zh": "chinese", "da": "danish", "nl": "dutch", "en": "english", "fi": "finnish",
     "fr": "french", "de": "german", "hu": "hungarian", "it": "italian", "no": "norwegian",
     "pt": "portuguese", "ro": "romanian", "ru": "russian", "es": "spanish", "sv": "swedish", "tr": "turkish",
+    "ja": "japanese", "km": "khmer", "lo": "lao", "th": "thai",
 }  # fmt: skip
 
 
@@ -26,8 +27,8 @@ def _language_name(given: Any) -> Any:
 class TokenSettings(Group):
     """Tokenising"""
 
-    tokeniser: Literal["unicode", "ascii"] = "unicode"
-    """What a word is: letters and digits of any script, or the letters a-z alone."""
+    tokeniser: Literal["unicode", "ascii", "unicode-1"] = "unicode"
+    """What a word is: letters and digits of any script, a-z alone, or as in models of format 1."""
     strip_html: bool = False
     """Skip HTML tags, scripts and styles, and decode entities."""
 

@@ -15,8 +15,9 @@ from lablda_core.text.nltk_data import nltk_stop_words, noun_lemmas
 from lablda_core.text.tokeniser import fold
 
 # Amounts, counts and runs of encoded data say nothing of a subject. 404 and 1987 may.
-_NOISE = r"^(?:[0-9]{1,2}|[0-9]+[.,][0-9.,]*|.{65,})$"
-_WITHOUT_STEMMER = ("auto", "none", "chinese", "turkish")
+_NOISE = r"^(?:[0-9]{0,2}|[0-9]+[.,][0-9.,]*|.{65,})$"
+_NOT_IN_NLTK = ("japanese", "khmer", "lao", "thai")
+_WITHOUT_STEMMER = ("auto", "none", "chinese", "turkish", *_NOT_IN_NLTK)
 # Function words are a third of running text, so a language with this share of the tokens is present.
 _LANGUAGE_SHARE = 0.04
 
@@ -40,8 +41,7 @@ class TermRules:
             languages: list[str] = []
         else:
             languages = _languages_in(counted) if language == "auto" else [language]
-        listed = nltk_stop_words if settings.stop_list == "nltk" else _bundled_stop_words().__getitem__
-        stop_words = {word for name in languages for word in listed(name)}
+        stop_words = {word for name in languages for word in _stop_words(name, settings.stop_list)}
 
         if forms == "auto":
             forms = "keep" if language in _WITHOUT_STEMMER else "stem"
@@ -80,6 +80,12 @@ class TermRules:
         known = {*terms, *self.stop_terms} if self.lemmas else set()
         lemmas = {form: lemma for form, lemma in self.lemmas.items() if lemma in known or form in known}
         return replace(self, lemmas=lemmas)
+
+
+def _stop_words(language: str, stop_list: str) -> list[str]:
+    if stop_list == "nltk" and language not in _NOT_IN_NLTK:
+        return nltk_stop_words(language)
+    return _bundled_stop_words()[language]
 
 
 @cache

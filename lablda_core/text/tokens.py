@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+TOKEN_LISTS = pa.large_list(pa.large_string())
+
 
 @dataclass(frozen=True)
 class Tokens:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from lablda_core.corpus.columns import listed
+from lablda_core.corpus.names import listed
 from lablda_core.files import atomic_path, check_replaceable, is_own, own_file
 from lablda_core.tables import write_table
 from lablda_core.workspace.artifacts import digest

@@ -79,6 +79,10 @@ class Version:
     def files(self) -> VersionFiles:
         return VersionFiles().describe(self.artifact.path, [self.artifact])
 
+    @property
+    def digest(self) -> str:
+        return self.artifact.digest
+
     def has_model(self) -> bool:
         return all(self.artifact.holds(path.name) for path in self.files.model_files)
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lablda_core.addresses import check_output, default_name
-from lablda_core.corpus.folders import walk
+from lablda_core.corpus.listing import walk
 from lablda_core.errors import InputError
 from lablda_core.settings.run import is_model_name
 from lablda_core.workspace.layout import Workspace

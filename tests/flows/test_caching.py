@@ -131,16 +131,16 @@ def test_damaged_results_are_restored(trained, run):
 def test_a_file_that_changes_while_it_is_read_cannot_poison_the_cache(workdir, run, monkeypatch):
     from lablda_core.corpus.parts import DataFile
 
-    file, read = workdir / "corpus" / "1.parquet", DataFile.read
+    file, read = workdir / "corpus" / "1.parquet", DataFile.open
     original = file.read_bytes()
 
-    def read_after_a_change(part, settings):
+    def read_after_a_change(part, *how):
         if part.path == file and file.read_bytes() == original:
             documents(7).head(100).write_parquet(file)
-        return read(part, settings)
+        return read(part, *how)
 
     with monkeypatch.context() as patch:
-        patch.setattr(DataFile, "read", read_after_a_change)
+        patch.setattr(DataFile, "open", read_after_a_change)
         assert run()["documents"]["read"] == 250
     file.write_bytes(original)
     assert run()["documents"]["read"] == 300

@@ -19,7 +19,7 @@ def test_tagging_pays_only_for_new_files_and_follows_the_current_model(trained, 
 
     documents(10).drop("labels").write_csv(trained / "inbox" / "new.csv")
     assert worked(tag(label_columns=["labels"])) == ["ingest", "tag"]
-    assert worked(tag()) == []
+    assert worked(tag(label_columns=["labels"])) == []
 
     add_file(trained / "inbox", 11)
     assert tag()["documents"] == 300

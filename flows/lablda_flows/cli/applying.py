@@ -1,36 +1,30 @@
-"""The commands that answer by themselves, without Prefect."""
+"""The commands that apply a model, without Prefect."""
 
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
 
-from lablda_core.addresses import check_output
-from lablda_core.corpus import stream_corpus
-from lablda_core.files import check_replaceable, own_file
-from lablda_core.labels import describe_plan
-from lablda_core.pipeline import graph
-from lablda_core.pipeline.runner import Runner
+from lablda_core.corpus import stream_new
+from lablda_core.corpus.reading import Reading
+from lablda_core.files import own_file
 from lablda_core.report.wording import plural
 from lablda_core.settings import Settings, SourceSettings
 from lablda_core.summary import summarise_model
-from lablda_core.tables import check_table_path, write_table
+from lablda_core.tables import check_result_path, write_table
 from lablda_core.tagger import Tagger
 from lablda_core.workspace.layout import Workspace
 from lablda_flows.cli.display import ProgressBar, columns, show
-from lablda_flows.sources import check_inputs
 
 
 def predict(options: Namespace, settings: Settings) -> None:
-    _apply(options, settings.for_tagging(), Tagger.tag, settings.top_k)
+    _apply(options, settings, Tagger.tag, settings.top_k, with_labels=False)
 
 
 def explain(options: Namespace, settings: Settings) -> None:
-    _apply(options, settings, Tagger.explain, options.words)
+    _apply(options, settings, Tagger.explain, options.words, with_labels=True)
 
 
 def topics(options: Namespace, settings: Settings) -> None:
@@ -39,27 +33,27 @@ def topics(options: Namespace, settings: Settings) -> None:
     show(options, summary, _describe_model(summary))
 
 
-def labels(options: Namespace, settings: Settings) -> None:
-    check_inputs(options.source, settings)
-    _check_output(options.output, options.source, settings.label_rules)
-    with TemporaryDirectory(prefix="lablda-") as folder:
-        scratch = settings.model_copy(update={"workdir": Path(folder)})
-        plan = graph.prepare(Runner("labels", options.source, scratch))[1].load()
-    if options.output:
-        write_table([plan.table], options.output, own_file)
-    result = {"summary": plan.summary, "labels": plan.labels, "suggestions": plan.suggestions.to_dicts()}
-    show(options, result | {"label_map": options.output and str(options.output)}, describe_plan(plan))
-
-
-def _apply(options: Namespace, settings: Settings, method: Callable[..., pl.DataFrame], option: Any) -> None:
+def _apply(
+    options: Namespace,
+    settings: Settings,
+    method: Callable[..., pl.DataFrame],
+    option: Any,
+    with_labels: bool,
+) -> None:
     """Stream the source through one of the model's methods, a batch at a time."""
     model = Workspace(settings.workdir).find_model(options.model)
-    _check_output(options.output, options.source, model)
+    if options.output:
+        check_result_path(options.output, options.source, model)
     tagger, documents = Tagger.load(model), 0
+    how = (
+        settings.only(SourceSettings),
+        Reading.stored(tagger.extras),
+        tagger.plan.knows if with_labels else None,
+    )
 
     def results(progress: ProgressBar) -> Iterator[pl.DataFrame]:
         nonlocal documents
-        for batch in stream_corpus(options.source, settings.only(SourceSettings)):
+        for batch in stream_new(options.source, *how):
             yield method(tagger, batch, option, settings.threads)
             documents += len(batch)
             progress(f"{documents:,} documents", 0, 0)
@@ -71,13 +65,6 @@ def _apply(options: Namespace, settings: Settings, method: Callable[..., pl.Data
         write_table(results(bar), options.output, own_file)
     summary = {"output": str(options.output), "documents": documents}
     show(options, summary, f"Wrote {options.output} for {plural(documents, 'document')}.")
-
-
-def _check_output(output: Path | None, *inputs: str | Path | None) -> None:
-    if output:
-        check_output(output, *inputs)
-        check_table_path(output)
-        check_replaceable(output)
 
 
 def _describe_model(summary: dict[str, Any]) -> str:

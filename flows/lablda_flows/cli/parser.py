@@ -69,8 +69,13 @@ def build_parser() -> argparse.ArgumentParser:
     explain = add("applying:explain", "MODEL SOURCE", reading, summary, output)
     explain.add_argument("--words", action="store_true", help="Also give each word's share.")
 
+    summary = "Show how a source is read, and its first rows, without training."
+    inspect = add("previews:inspect", "[SOURCE]", ("workdir", "name", groups.SourceSettings), summary)
+    inspect.add_argument("--rows", type=_count, default=5, metavar="N", help="How many to show. Default: 5.")
+
     summary = "Show how labels would be merged and pruned, without training."
-    add("applying:labels", "[SOURCE]", ("workdir", "threads", *_PREPARING), summary, f"{_TABLE} the map to.")
+    preparing = ("workdir", "name", "threads", *_PREPARING)
+    add("previews:labels", "[SOURCE]", preparing, summary, f"{_TABLE} the map to.")
 
     topics = add(
         "applying:topics", "MODEL", ["workdir"], "Show a model's summary and each topic's top words."

@@ -81,8 +81,13 @@ def _value(name: str, raw: Any) -> Any:
     kinds = set(_kinds(Settings.model_fields[name].annotation))
     if dict in kinds:
         return _number_or_table(name, raw)
-    items = [item.strip() for word in raw for item in word.split(",") if item.strip()]
+    items = [item.strip() for word in raw for item in _split_at_commas(word) if item.strip()]
     return items[0] if float in kinds and len(items) == 1 else items
+
+
+def _split_at_commas(word: str) -> list[str]:
+    """But not at those inside the brackets of a path."""
+    return re.split(r",(?![^\[(]*[\])])", word)
 
 
 def _number_or_table(name: str, words: list[str]) -> Any:

@@ -1,7 +1,6 @@
 """One reader for each layout of file. Each yields the file's rows as tables, with the columns it has."""
 
 import re
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -9,9 +8,10 @@ from statistics import fmean
 import polars as pl
 
 from lablda_core.corpus import limits
-from lablda_core.corpus.decoding import Encoding, find_encoding, first_bytes, format_suffix, read_text
-from lablda_core.corpus.documents import Table
-from lablda_core.corpus.formats import delimited, excel, json_records, parquet, peers
+from lablda_core.corpus.decoding import find_encoding, first_bytes, format_suffix, read_text
+from lablda_core.corpus.formats import delimited, excel, json_records, peers
+from lablda_core.corpus.formats.table import Table
+from lablda_core.corpus.reading import Layout, Reading
 from lablda_core.errors import InputError
 from lablda_core.settings.source import InputFormat, SourceSettings
 
@@ -25,33 +25,59 @@ FORMAT_OF_SUFFIX: dict[str, InputFormat] = {
 _BINARY_FORMATS: dict[bytes, InputFormat] = {b"PAR1": "parquet", b"PK": "excel", b"\xd0\xcf": "excel"}
 _BINARY_START = re.compile(rb"PAR1|PK(?=\x03\x04)|\xd0\xcf(?=\x11\xe0)")
 _NOT_TEXT = re.compile(
-    rb"%PDF-|\x89PNG|\xff\xd8\xff|GIF8[79]a|\x7fELF|SQLite format|\x28\xb5\x2f\xfd|7z\xbc|Rar!\x1a"
+    rb"%PDF-|\x89PNG|\xff\xd8\xff|GIF8[79]a|\x7fELF|SQLite format|\x28\xb5\x2f\xfd|7z\xbc|ARROW1|Rar!\x1a"
 )
 _WEB_PAGE = re.compile(r"\s*<(!doctype|html|\?xml)", re.IGNORECASE)
+_REFERENCES = re.compile(
+    r"^(TY  - [A-Z]+\s*$|PMID- \d|%0 [A-Z]|PT [JBCS]\s+AU |@[A-Za-z]+\{[^\s,]+,\s*$)", re.MULTILINE
+)
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
 _SAMPLE_CHARACTERS = 200_000
 _SUPPORTED = "lablda reads CSV, TSV, Excel, JSON, JSON Lines, Parquet and plain text."
 
 
-def open_table(path: Path, name: str, settings: SourceSettings) -> Table:
-    """The rows of the file at `path`, which the user knows as `name`."""
-    layout = find_format(path, name, settings)
-    if layout == "parquet":
-        return partial(parquet.read, path)
-    if layout == "excel":
-        return partial(excel.read, path, settings)
-    encoding = find_encoding(path, settings.encoding)
-    if layout == "csv":
-        return partial(delimited.read, path, encoding, settings)
-    if layout == "json":
-        return partial(json_records.read, path, encoding)
-    if layout == "text":
-        return partial(_one_document, path, name, encoding)
-    return partial(peers.read, path, encoding, layout, stated=settings.input_format != "auto")
+def open_table(path: Path, name: str, settings: SourceSettings, usual: Reading) -> Table:
+    """The file that the user knows as `name`. What it does not show of its layout is as `usual` says."""
+    wanted = () if usual.layout.headerless else usual.content_columns
+    kind = _binary_format(path, name, settings)
+    if kind == "parquet":
+        from lablda_core.corpus.formats import parquet
+
+        return Table(Layout(format=kind), partial(parquet.read, path))
+    if kind == "excel":
+        return excel.open_table(path, settings, usual.layout, wanted)
+    encoding = settings.encoding or find_encoding(path, usual.layout.encoding)
+    layout = Layout(format=kind or _text_format(path, name, encoding, settings, usual), encoding=encoding)
+    if layout.format == "csv":
+        return delimited.open_table(path, encoding, settings, usual.layout, wanted)
+    if layout.format == "json":
+        return Table(layout, partial(json_records.read, path, encoding))
+    if layout.format == "text":
+        return Table(
+            layout, lambda _: iter([pl.DataFrame({"id": [name], "text": [read_document(path, encoding)]})])
+        )
+    separator = settings.separator or (
+        usual.layout.separator if usual.layout.format == layout.format else None
+    )
+    return peers.open_table(path, layout.changed(separator=separator))
 
 
-def find_format(path: Path, name: str, settings: SourceSettings) -> InputFormat:
-    """Tell a file's layout from its first bytes, its name and its first lines."""
+def find_format(path: Path, name: str, settings: SourceSettings, usual: Reading) -> InputFormat:
+    kind = _binary_format(path, name, settings)
+    return kind or _text_format(path, name, settings.encoding or find_encoding(path), settings, usual)
+
+
+def read_document(path: Path, encoding: str) -> str:
+    text = read_text(path, encoding, limits.MAX_DOCUMENT_CHARACTERS + 1)
+    if len(text) > limits.MAX_DOCUMENT_CHARACTERS:
+        raise InputError(
+            f"it is past the limit of {limits.MAX_DOCUMENT_CHARACTERS:,} characters. Cut it into parts."
+        )
+    return text
+
+
+def _binary_format(path: Path, name: str, settings: SourceSettings) -> InputFormat | None:
+    """The format that was named, or that the file's first bytes show."""
     if settings.input_format != "auto":
         return settings.input_format
     start, named = first_bytes(path), FORMAT_OF_SUFFIX.get(format_suffix(name))
@@ -61,44 +87,39 @@ def find_format(path: Path, name: str, settings: SourceSettings) -> InputFormat:
         raise InputError(f"it is not the {named.title()} file that its name promises. Export it again.")
     if _NOT_TEXT.match(start):
         raise InputError(f"it is not a text file. {_SUPPORTED}")
+    return None
 
-    sample = read_text(path, find_encoding(path, settings.encoding), _SAMPLE_CHARACTERS)
+
+def _text_format(
+    path: Path, name: str, encoding: str, settings: SourceSettings, usual: Reading
+) -> InputFormat:
+    sample, named = read_text(path, encoding, _SAMPLE_CHARACTERS), FORMAT_OF_SUFFIX.get(format_suffix(name))
     if not sample.strip():
         raise InputError("it is empty.")
     if len(re.findall(r"[\x00-\x08]", sample)) > max(2, len(sample) / 100):
         raise InputError(f"it is not a text file, or needs --encoding. {_SUPPORTED}")
     if named and _WEB_PAGE.match(sample):
         raise InputError("it holds a web page or XML, not a table. Download or export it again.")
+    if not named and _REFERENCES.search(sample[:500]):
+        raise InputError("it holds references, as RIS, BibTeX or the like. Export them as CSV.")
     if named == "json" or _JSON.match(sample):
         return "json"
 
     lines = [line for line in re.split(r"[\r\n]+", sample) if line.strip()]
-    return _format_of_lines(
-        lines[:-1] or lines if len(sample) == _SAMPLE_CHARACTERS else lines, named, settings
-    )
-
-
-def _format_of_lines(lines: list[str], named: InputFormat | None, settings: SourceSettings) -> InputFormat:
-    known_names = delimited.known_names_in_header(lines, settings)
-    if known_names > 1 or settings.headerless or settings.separator:
-        return "csv"
-    if known_names and (settings.text_columns or settings.tokens_column):
+    lines = lines[:-1] or lines if len(sample) == _SAMPLE_CHARACTERS else lines
+    separator = settings.separator or (usual.layout.separator if usual.layout.format == "csv" else None)
+    known_names = delimited.known_names_in_header(lines, separator, usual.content_columns)
+    is_as_usual = usual.layout.headerless and separator and separator in lines[0]
+    if known_names > 1 or settings.headerless or settings.separator or is_as_usual:
         return "csv"
     # One known name could also be a label, in a peer's layout.
     if layout := peers.recognise(lines):
         return layout
-    tabbed = len(lines) > 2 and fmean("\t" in line.strip() for line in lines) >= 0.7
-    return "csv" if named or known_names or tabbed else "text"
-
-
-def read_document(path: Path, encoding: Encoding) -> str:
-    text = read_text(path, encoding, limits.MAX_DOCUMENT_CHARACTERS + 1)
-    if len(text) > limits.MAX_DOCUMENT_CHARACTERS:
-        raise InputError(
-            f"it is past the limit of {limits.MAX_DOCUMENT_CHARACTERS:,} characters. Cut it into parts."
-        )
-    return text
-
-
-def _one_document(path: Path, name: str, encoding: Encoding) -> Iterator[pl.DataFrame]:
-    yield pl.DataFrame({"id": [name], "text": [read_document(path, encoding)]})
+    if named or known_names or (len(lines) > 2 and fmean("\t" in line.strip() for line in lines) >= 0.7):
+        return "csv"
+    # In these, a line with no labels looks like any other line of text.
+    return (
+        usual.layout.format
+        if usual.layout.format in ("fasttext", "jgibb") or usual.named_format == "mallet"
+        else "text"
+    )

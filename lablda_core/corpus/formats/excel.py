@@ -1,23 +1,23 @@
 """Excel and OpenDocument workbooks, with every cell read as text."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from lablda_core.corpus import limits
-from lablda_core.corpus.columns import listed
 from lablda_core.corpus.decoding import seekable
 from lablda_core.corpus.formats.rows import HEADER_ROWS, column_names, filled, find_header, string_tables
+from lablda_core.corpus.formats.table import Table
+from lablda_core.corpus.names import listed
+from lablda_core.corpus.reading import Layout
 from lablda_core.errors import InputError
 from lablda_core.settings.source import SourceSettings
 
 Rows = list[tuple[str, ...]]
 
 
-def read(path: Path, settings: SourceSettings) -> Iterator[pl.DataFrame]:
+def open_table(path: Path, settings: SourceSettings, usual: Layout, wanted: Sequence[str]) -> Table:
     import fastexcel
 
     with seekable(path) as plain:
@@ -27,26 +27,27 @@ def read(path: Path, settings: SourceSettings) -> Iterator[pl.DataFrame]:
             limits.check_expansion(path.stat().st_size, unpacked)
             limits.check_unstreamed(unpacked)
         try:
-            rows = _data_sheet(fastexcel.read_excel(plain.read_bytes()), settings)
+            workbook = fastexcel.read_excel(plain.read_bytes())
+            sheet = settings.sheet or (usual.sheet if usual.sheet in workbook.sheet_names else None)
+            rows = _data_sheet(workbook, sheet, wanted)
         except fastexcel.FastExcelError:
             raise InputError("it is damaged, locked or no workbook. Save it again as .xlsx or CSV.") from None
-    place = 0 if settings.headerless else find_header(rows[:HEADER_ROWS], settings)[0]
-    yield from string_tables(
-        rows[0 if settings.headerless else place + 1 :], column_names(rows[place], settings)
-    )
+    place, score = find_header(rows[:HEADER_ROWS], wanted)
+    headerless = settings.headerless or (usual.headerless and not score)
+    header, below = (rows[0], rows) if headerless else (rows[place], rows[place + 1 :])
+    layout = Layout(format="excel", sheet=sheet, headerless=headerless)
+    return Table(layout, lambda _: string_tables(below, column_names(header, headerless)))
 
 
-def _data_sheet(workbook: Any, settings: SourceSettings) -> Rows:
+def _data_sheet(workbook: Any, sheet: str | None, wanted: Sequence[str]) -> Rows:
     """The rows of the sheet that was asked for, or else of the one whose header has most known names."""
     names = workbook.sheet_names
-    if settings.sheet and settings.sheet not in names:
-        raise InputError(f"there is no sheet {settings.sheet!r}. The sheets are: {listed(names)}.")
-    sheets = {
-        name: rows for name in names if settings.sheet in (None, name) and (rows := _rows(workbook, name))
-    }
+    if sheet and sheet not in names:
+        raise InputError(f"there is no sheet {sheet!r}. The sheets are: {listed(names)}.")
+    sheets = {name: rows for name in names if sheet in (None, name) and (rows := _rows(workbook, name))}
     if not sheets:
         raise InputError("it is empty.")
-    scores = {name: find_header(rows[:HEADER_ROWS], settings)[1] for name, rows in sheets.items()}
+    scores = {name: find_header(rows[:HEADER_ROWS], wanted)[1] for name, rows in sheets.items()}
     best = [name for name, score in scores.items() if score == max(scores.values())]
     if len(best) > 1 and scores[best[0]]:
         raise InputError(f"several sheets hold documents. Choose with --sheet from: {listed(best)}.")

@@ -9,43 +9,45 @@ from typing import Any
 import polars as pl
 
 from lablda_core.corpus import limits
-from lablda_core.corpus.decoding import Encoding, read_lines, read_text
+from lablda_core.corpus.decoding import read_lines, read_text
 from lablda_core.corpus.formats.rows import batches
-from lablda_core.corpus.formats.values import column_of
+from lablda_core.corpus.formats.table import Request
+from lablda_core.corpus.formats.values import check_keys, table_of
 from lablda_core.errors import InputError
 
 Record = dict[str, Any]
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
-_NESTED_LEVELS = 3  # deeper objects do not become columns
+_TOO_DEEP = "its JSON is nested hundreds of levels deep. Save one flat object per document."
 
 
-def read(path: Path, encoding: Encoding) -> Iterator[pl.DataFrame]:
+def read(path: Path, encoding: str, request: Request) -> Iterator[pl.DataFrame]:
     records = _line_records(path, encoding) if _is_json_lines(path, encoding) else _whole(path, encoding)
     for batch in batches(records, lambda sized: sized[1]):
-        rows = [_flat(record, _NESTED_LEVELS) for record, _ in batch]
-        names = dict.fromkeys(name for row in rows for name in row) or ["(column 1)" if rows else "text"]
-        if len(names) > limits.MAX_JSON_KEYS:
-            raise InputError(
-                f"its records have more than {limits.MAX_JSON_KEYS:,} different keys. Keep those that matter."
-            )
-        yield pl.DataFrame([column_of(name, [row.get(name) for row in rows]) for name in names])
+        keys = dict.fromkeys(key for record, _ in batch for key in record) or [
+            "(column 1)" if batch else "text"
+        ]
+        check_keys(len(keys))
+        try:
+            yield table_of({key: [record.get(key) for record, _ in batch] for key in keys}, request.columns)
+        except RecursionError:
+            raise InputError(_TOO_DEEP) from None
 
 
-def _is_json_lines(path: Path, encoding: Encoding) -> bool:
+def _is_json_lines(path: Path, encoding: str) -> bool:
     if read_text(path, encoding, 1000).lstrip().startswith("["):
         return False
     lines = [line.strip() for line in islice(filter(str.strip, read_lines(path, encoding)), 2)]
     return len(lines) == 2 and lines[0].endswith("}") and lines[1].startswith("{")
 
 
-def _line_records(path: Path, encoding: Encoding) -> Iterator[tuple[Record, int]]:
+def _line_records(path: Path, encoding: str) -> Iterator[tuple[Record, int]]:
     """Each record, with its size."""
     for number, line in enumerate(read_lines(path, encoding), start=1):
         if line.strip():
             yield _as_record(_parse(line.rstrip(), number)), len(line)
 
 
-def _whole(path: Path, encoding: Encoding) -> Iterator[tuple[Record, int]]:
+def _whole(path: Path, encoding: str) -> Iterator[tuple[Record, int]]:
     limits.check_unstreamed(path.stat().st_size)
     text = read_text(path, encoding, limits.MAX_UNSTREAMED_BYTES + 1)
     limits.check_unstreamed(len(text))
@@ -62,9 +64,7 @@ def _parse(text: str, first_line: int) -> Any:
             "Correct it, or export the file again if it was cut short."
         ) from None
     except RecursionError:
-        raise InputError(
-            "its JSON is nested hundreds of levels deep. Save one flat object per document."
-        ) from None
+        raise InputError(_TOO_DEEP) from None
 
 
 def _records_in(value: Any) -> list[Any]:
@@ -91,14 +91,3 @@ def _as_record(value: Any) -> Record:
     if not isinstance(value, dict):
         raise InputError('each document must be a JSON object, such as {"text": "...", "labels": ["a"]}.')
     return value
-
-
-def _flat(record: Record, levels: int) -> Record:
-    """`{"meta": {"tags": 1}}` as `{"meta.tags": 1}`."""
-    flat = {}
-    for name, value in record.items():
-        if not isinstance(value, dict):
-            flat[name] = value
-        elif levels:
-            flat |= {f"{name}.{inner}": item for inner, item in _flat(value, levels - 1).items()}
-    return flat

@@ -7,8 +7,7 @@ from typing import TypeVar
 import polars as pl
 
 from lablda_core.corpus import limits
-from lablda_core.corpus.columns import header_score
-from lablda_core.settings.source import SourceSettings
+from lablda_core.corpus.names import header_score
 
 Row = TypeVar("Row")
 HEADER_ROWS = 50  # how far down a header may stand
@@ -38,12 +37,12 @@ def filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def find_header(rows: Sequence[Sequence[str]], settings: SourceSettings) -> tuple[int, int]:
+def find_header(rows: Sequence[Sequence[str]], wanted: Sequence[str]) -> tuple[int, int]:
     """The header's place among a table's first rows, below any titles, and how many known names it has."""
     widths = [filled(row) for row in rows]
     best_place, best_score = widths.index(max(widths)), 0
     for place, row in enumerate(rows):
-        score = header_score(row, settings)
+        score = header_score(row, wanted)
         # Below a row as full as itself, one known word is likelier a value than a column's name.
         widest_above = max(widths[:place], default=0)
         below_a_title = place <= 2 and widest_above == 1
@@ -54,9 +53,9 @@ def find_header(rows: Sequence[Sequence[str]], settings: SourceSettings) -> tupl
     return best_place, best_score
 
 
-def column_names(header: Sequence[str], settings: SourceSettings) -> list[str]:
+def column_names(header: Sequence[str], headerless: bool = False) -> list[str]:
     """Names that are trimmed, never blank and all different."""
-    if settings.headerless:
+    if headerless:
         return [str(number) for number in range(1, len(header) + 1)]
     names, seen = [], Counter[str]()
     for number, cell in enumerate(header, start=1):

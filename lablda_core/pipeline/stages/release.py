@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from lablda_core.addresses import public_name
+from lablda_core.corpus.observations import describe_reading
 from lablda_core.files import read_json, write_json
 from lablda_core.pipeline.candidate import Candidate
 from lablda_core.pipeline.corpus import Corpus
@@ -74,11 +75,11 @@ def _keep_documents(corpus: Corpus, out: Decision) -> None:
     labelled.unique(maintain_order=True).write_parquet(out.labelled)
 
     rows = np.flatnonzero(documents["split"] == ("test" if "test" in documents["split"] else "train"))
-    frames = corpus.frames(evenly(rows, _KEPT_DOCUMENTS))
+    frame = corpus.frame(evenly(rows, _KEPT_DOCUMENTS))
     kept = [pl.col("text").str.head(_KEPT_CHARACTERS), "labels", "fingerprint"]
-    if all("tokens" in frame for frame in frames):
+    if "tokens" in frame:
         kept.append(pl.col("tokens").list.head(_KEPT_CHARACTERS // 6))
-    pl.concat((frame.select(kept) for frame in frames), rechunk=True).write_parquet(out.held_out)
+    frame.select(kept).rechunk().write_parquet(out.held_out)
 
 
 def _judge(job: Job, candidate: Candidate, record: dict[str, Any], kept: Decision) -> dict[str, Any]:
@@ -121,6 +122,8 @@ def _describe(job: Job, candidate: Candidate) -> dict[str, Any]:
         "command": _command(job),
         "settings": job.settings.model_dump(mode="json"),
         "inputs": job.inputs,
+        "reading": job.reading.model_dump(mode="json"),
+        "how_read": {"lines": describe_reading(job.reading, job.seen), "notes": job.seen.warnings()},
         "packages": {"python": platform.python_version()} | packages(),
         **{name: scores[name] for name in ("documents", "metrics", "unknown_word_rate")},
         "stages": list(job.stages),

@@ -81,7 +81,7 @@ def _fit(step: Step[_Settings], corpus: Corpus, plan: Plan, start: Start | None,
     )
     shutil.rmtree(checkpoints)
 
-    tagger.save(out.model, settings=recipe)
+    tagger.save(out.model, settings=recipe, reading=corpus.reading.model_dump())
     known = pl.concat([trained, chosen_on]).unique().sort().to_frame()
     known.with_columns(
         trained=pl.col("fingerprint").is_in(trained.implode()),

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from lablda_core.corpus.columns import listed
+from lablda_core.corpus.names import listed
 from lablda_core.files import read_json
 from lablda_core.tables import read_table
 from lablda_core.workspace.promotion.contender import Contender

@@ -9,7 +9,7 @@ import polars as pl
 
 from lablda_core.addresses import absolute_source, is_url, public_name
 from lablda_core.errors import InputError
-from lablda_core.settings import RunSettings
+from lablda_core.settings import RunSettings, SourceSettings
 from lablda_core.workspace.artifacts import digest
 from lablda_core.workspace.versions import Version, VersionStore
 
@@ -84,7 +84,9 @@ def kept_by_hand(store: VersionStore, inputs: Any, settings: dict[str, Any], is_
 
 
 def _differing(version: Version, settings: dict[str, Any]) -> list[str]:
-    used = version.record["settings"]
+    """A setting of reading that is not given is remembered, so it does not differ."""
+    used, unset = version.record["settings"], SourceSettings().model_dump(mode="json")
+    settings = {name: value for name, value in settings.items() if name not in unset or unset[name] != value}
     return [
         name
         for name, value in settings.items()

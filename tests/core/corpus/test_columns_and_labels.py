@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lablda_core.corpus import limits, locate, read_corpus, require_labels
+from lablda_core.corpus import limits, locate, read_corpus
+from lablda_core.corpus.survey import survey
 from lablda_core.errors import InputError
 from lablda_core.settings import SourceSettings
 
@@ -19,7 +20,7 @@ def labels_of(cells, column="labels", **settings):
     [("Body", "TAGS"), (" content ", "Category"), ("comment_text", "Product Category"), ("正文", "标签")],
 )
 def test_usual_names(text, labels):
-    frame = pl.DataFrame({"user_id": ["u"], "title": ["t"], text: ["words"], labels: ["a"]})
+    frame = pl.DataFrame({"user_id": ["u"], text: ["words"], labels: ["a"]})
     assert read_corpus(frame).rows() == [("1", "words", ["a"], None)]
 
 
@@ -38,7 +39,7 @@ def test_named_columns_are_joined():
     ],
 )
 def test_no_clear_match_lists_the_columns(content, settings, write):
-    with pytest.raises(InputError, match=r"a\.csv.*'foo'"):
+    with pytest.raises(InputError, match=r"a\.csv.*foo"):
         read_corpus(write("a.csv", content), **settings)
 
 
@@ -46,8 +47,8 @@ def test_no_clear_match_lists_the_columns(content, settings, write):
 def test_labels_are_needed_only_for_training(header, write, tmp_path):
     path = write("a.csv", f"{header}\nwords,a,b\n")
     assert read_corpus(path)["labels"].to_list() == [[]]
-    with pytest.raises(InputError, match=f"--label-columns from: 'text', '{header.split(',')[1]}'"):
-        require_labels(locate(str(path), SourceSettings(), tmp_path), SourceSettings())
+    with pytest.raises(InputError, match=rf"--label-columns {header.split(',')[1]} \('a'\) or"):
+        survey(locate(str(path), SourceSettings(), tmp_path), SourceSettings())
 
 
 @pytest.mark.parametrize(
@@ -184,3 +185,61 @@ def test_spellings_of_the_split():
     assert read_corpus(frame, ignore_split=True)["split"].is_null().all()
     with pytest.raises(InputError, match=r"'fold 3'.*--ignore-split"):
         read_corpus(pl.DataFrame({"text": ["a"], "split": ["fold 3"]}))
+
+
+LONG = [f"the boiler in flat {number} has been cold for days" for number in range(12)]
+SHORT = [f"Flat {number}" for number in range(12)]
+FEW = ["heating", "wiring"] * 6
+
+
+@pytest.mark.parametrize(
+    "columns, text",
+    [
+        ({"body": LONG, "Ticket Subject": SHORT}, f"Flat 0\n\n{LONG[0]}"),
+        ({"text": LONG, "subject": FEW}, LONG[0]),
+        ({"sentence": LONG, "label_text": FEW}, LONG[0]),
+        ({"description": FEW, "comment_text": LONG}, LONG[0]),
+        ({"short_description": SHORT, "description": LONG}, f"Flat 0\n\n{LONG[0]}"),
+    ],
+)
+def test_the_text_is_chosen_by_what_columns_hold(columns, text):
+    assert read_corpus(pl.DataFrame(columns))["text"][0] == text
+
+
+@pytest.mark.parametrize("columns", [{"title": SHORT}, {"content": "text/plain"}, {"text": None}])
+def test_a_column_with_far_more_text_than_the_usual_one_is_a_question(columns):
+    with pytest.raises(InputError, match=r"--text-columns 'What happened' \('the boiler in flat 0"):
+        read_corpus(pl.DataFrame({"What happened": LONG} | columns))
+
+
+def test_few_labelled_rows_are_no_doubt_without_a_rival():
+    frame = pl.DataFrame({"text": LONG, "status": "open", "tags": ["a"] + [None] * 11})
+    assert read_corpus(frame)["labels"][0].to_list() == ["a"]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        'c("a", "b")', "array(['a', 'b'], dtype=object)", "[np.str_('a'), np.str_('b')]",
+        "[{'name': 'a', 'default': True}, {'name': 'b'}]", '{"a": 1, "b": 0.9, "c": 0}', '[["a"], ["b"]]',
+        '{"choices": ["a", "b"]}', "frozenset({'a', 'b'})",
+    ],
+)  # fmt: skip
+def test_lists_as_programs_print_them(cell):
+    assert labels_of([cell, "set()", "character(0)", "{}"]) == [["a", "b"], [], [], []]
+
+
+@pytest.mark.parametrize("cell", ["['a', 'b", '{"choices": ["a"', 'c("a", '])
+def test_a_list_that_is_cut_short_is_not_cut_into_fragments(cell):
+    with pytest.raises(InputError, match="starts as a list does"):
+        labels_of([cell, "a"])
+
+
+def test_names_that_only_look_like_code_stay_whole():
+    cells = ["c#", "f#", "c", "list(price)", "Ticket #1", "c(++)"]
+    assert labels_of(cells, "category") == [[cell] for cell in cells]
+
+
+def test_placeholders_can_be_chosen():
+    assert labels_of(["+", "-", "n/a"]) == [["+"], ["-"], []]
+    assert labels_of(["N/A", "none"], empty_labels="None") == [["N/A"], []]

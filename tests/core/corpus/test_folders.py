@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from lablda_core.corpus import folders, limits, locate, read_corpus, stream_corpus
+from lablda_core.corpus.reading import Reading
 from lablda_core.errors import InputError, TransientError
 from lablda_core.settings import SourceSettings
 
@@ -54,7 +55,7 @@ def test_labels_that_sound_like_a_split(write, tmp_path):
 def test_data_files_of_several_formats(write, tmp_path, caplog):
     write("2024/a.csv", "text,tags\none,x\n\ntwo,y\n")
     write("2025/a.csv", "text,tags\n")
-    write("2025/b.jsonl", '{"body": "three", "label": "x"}\n')
+    write("2025/b.jsonl", '{"Text": "three", "Tags": "x"}\n')
     write("notes.txt", "Ask Ann about these.")
     expected = [("2024/a.csv:1", "one"), ("2024/a.csv:2", "two"), ("2025/b.jsonl:1", "three")]
     assert read_corpus(tmp_path).select("id", "text").rows() == expected
@@ -116,7 +117,7 @@ def test_a_new_text_file_changes_one_part(write, tmp_path, monkeypatch):
 def test_parts_can_be_sent_to_a_worker(write, tmp_path):
     write("a/1.txt", "one")
     (part,) = pickle.loads(pickle.dumps(locate(str(tmp_path), DEFAULTS, tmp_path)))
-    assert next(part.read(DEFAULTS))["text"].to_list() == ["one"]
+    assert part.open(DEFAULTS, Reading()).head()["text"].to_list() == ["one"]
 
 
 def test_a_file_that_vanishes_is_a_passing_fault(write, tmp_path):
@@ -151,3 +152,32 @@ def test_json_keys_may_come_and_go(write, monkeypatch):
     path = write("a.jsonl", '{"text": "a"}\n{"text": "b", "tags": ["x"]}\n{"tags": "y"}\n{}\n')
     expected = [("a", []), ("b", ["x"]), ("", ["y"]), ("", [])]
     assert read_corpus(path).select("text", "labels").rows() == expected
+
+
+@pytest.mark.parametrize(
+    "names, sides",
+    [
+        ("train-00000-of-00002 train-00001-of-00002 validation-00000-of-00001", "train train test"),
+        ("extra test_2k train_data", "- test train"),
+        ("twitter_training twitter_validation", "train test"),
+        ("blood-test model-train", "- -"),
+        ("development sales training", "- - -"),
+    ],
+)
+def test_only_clear_names_make_a_split(names, sides, write, tmp_path):
+    for name in names.split():
+        write(f"{name}.csv", "text,label\na,b\n")
+    assert read_corpus(tmp_path)["split"].fill_null("-").to_list() == sides.split()
+
+
+def test_no_file_is_left_out_unsaid(write, tmp_path, caplog):
+    left_out = ["a/README.txt", "a/.2.txt", "a/3.txt.part", ".old"]
+    for name in ("a/1.txt", "b/1.txt", ".old/1.txt", ".git/HEAD", "a/.DS_Store", *left_out[:3]):
+        write(name, "words")
+    assert read_corpus(tmp_path)["id"].to_list() == ["a/1.txt", "b/1.txt"]
+    assert caplog.messages[0].endswith(f"leaving out {str(sorted(left_out))[1:-1]}.")
+
+
+def test_a_data_file_may_be_called_license(write, tmp_path):
+    write("license.csv", "text,label\na,b\n")
+    assert len(read_corpus(tmp_path)) == 1

@@ -82,11 +82,11 @@ def test_a_long_file_in_another_script(encoding, write):
     ]
 
 
-def test_a_late_flaw_in_utf8_spoils_one_character(write):
-    path = write("a.csv", ("text\n" + "café\n" * 2000 + "thé").encode() + b"\xff\n")
-    assert read_corpus(path)["text"][-2:].to_list() == ["café", "thé\ufffd"]
-    with pytest.raises(InputError, match="not all utf-8"):
-        read_corpus(path, encoding="utf-8")
+@pytest.mark.parametrize("rows", [5, 2000, 100_000])
+def test_a_flaw_in_utf8_is_an_error_with_its_line(rows, write):
+    path = write("a.csv", ("text\n" + "café\n" * rows + "thé").encode() + b"\xff\n")
+    with pytest.raises(InputError, match=f"line {rows + 2} is not utf-8"):
+        read_corpus(path)
 
 
 def test_a_named_encoding(write):
@@ -226,7 +226,8 @@ def test_the_bundled_sample():
 
 def test_the_peers_own_files(corpora):
     for path in (corpora / "formats").iterdir():
-        documents = read_corpus(path)
+        # One of them has broken characters in its UTF-8.
+        documents = read_corpus(path, encoding="latin-1" if "topicmodel4j" in path.name else None)
         assert documents.height >= 200
         assert documents["labels"].list.len().min() >= 1
         assert 8 <= documents["labels"].explode().n_unique() < 700
@@ -237,3 +238,32 @@ def test_real_corpora_as_csv(name, corpora, tmp_path):
     expected = read_corpus(corpora / f"{name}.parquet")
     expected.with_columns(pl.col("labels").list.join(", ")).write_csv(tmp_path / "a.csv")
     assert read_corpus(tmp_path / "a.csv").equals(expected)
+
+
+def test_single_quotes_around_the_header_are_the_files_quotes(write):
+    path = write("a.csv", "'text','label'\n'It''s \"hot\", no?','a'\n")
+    assert read_corpus(path).row(0)[1:3] == ('It\'s "hot", no?', ["a"])
+
+
+def test_a_text_whose_lines_have_commas_is_one_row(write):
+    path = write("a.csv", 'text,label\n"Hello, Bob\nthanks",a\nbye,b\n')
+    assert read_corpus(path)["text"].to_list() == ["Hello, Bob\nthanks", "bye"]
+
+
+def test_a_short_row_is_read_and_pointed_out(write, caplog):
+    assert read_corpus(write("a.csv", "text,label\none,a\ntwo\nthree,b\n"))["labels"][1].is_empty()
+    assert "In a.csv, line 3 has too few fields" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text, encoding",
+    [
+        ("Objednávka nepřišla, chci vrátit peníze za zboží, které je poškozené", "cp1250"),
+        ("Siparişim gelmedi, lütfen paramı iade edin çünkü ürün bozuk çıktı", "cp1254"),
+        ("Заказ не пришёл, прошу вернуть деньги", "cp1251"),
+        ("注文した商品がまだ届いていません。", "cp932"),
+        ("plain words in a wide encoding", "utf-16-le"),
+    ],
+)
+def test_spreadsheets_of_other_countries(text, encoding, write):
+    assert read_corpus(write("a.csv", f"text;label\r\n{text};a\r\n".encode(encoding)))["text"][0] == text

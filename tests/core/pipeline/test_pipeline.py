@@ -105,7 +105,7 @@ def test_unlabelled_documents_bring_their_words_only_if_they_train(run_stages, d
         assert ("comet" in run_stages(documents, bare, train_unlabelled=flag).tagger.vocabulary.words) == flag
 
 
-def test_other_columns_are_carried_and_change_no_model(run_stages, documents):
+def test_other_columns_are_carried_and_change_no_model(run_stages, documents, tmp_path):
     others = {
         "^.*$": pl.int_range(600),
         "sent": pl.date(2026, 1, 1),
@@ -114,8 +114,14 @@ def test_other_columns_are_carried_and_change_no_model(run_stages, documents):
     }
     first, second = (run_stages(frame).candidate for frame in (documents, documents.with_columns(**others)))
 
-    assert_frame_equal(second.corpus.shards.other_columns(0), documents.with_columns(**others).drop("text"))
     assert first.digest == second.digest
+
+    documents.with_columns(**others).write_ndjson(tmp_path / "a.jsonl")
+    shards = graph.read(Runner("run", str(tmp_path / "a.jsonl"), Settings(workdir=tmp_path)), None)
+    assert shards.other_columns(0)[599].select("sent", "nested.a").row(0) == (
+        "2026-01-01",
+        documents["id"][599],
+    )
 
 
 def test_a_trial_validates_as_the_run_does(tmp_path, monkeypatch):

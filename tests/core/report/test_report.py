@@ -130,10 +130,9 @@ def test_a_blend_of_ready_made_tokens(stages_of, themed_rows, tmp_path):
     assert all(label["typical"] for label in data_of(report)["labels"])
 
 
-def test_files_of_text_and_of_tokens_are_quoted_together(stages_of, themed_rows, tmp_path):
-    rows = themed_rows(LABELS)
-    tokenised = [(name, text.split(), *rest) for name, text, *rest in rows[:30]]
-    report = stages_of(tokenised, rows[30:]).report(tmp_path)
+def test_ready_made_tokens_are_quoted(stages_of, themed_rows, tmp_path):
+    tokenised = [(name, text.split(), *rest) for name, text, *rest in themed_rows(LABELS)]
+    report = stages_of(tokenised).report(tmp_path)
     quotes = {label["name"]: label["typical"][0][1] for label in data_of(report)["labels"]}
     assert "orbit" in quotes["space"]
     assert "tyre" in quotes["cars"]

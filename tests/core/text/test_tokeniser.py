@@ -12,7 +12,24 @@ from lablda_core.text.tokens import Tokens
 
 PIECES = [
     *"aZ7 \n.,'’+#-_<>&éßİﬁ½Жж中文学カｶﾞ한ह\u0301\u00ad\u200d\x00👩🔬",
-    *["北京大学", "don't", "U.S.", "1,250", "c++", "1️⃣"],
+    *[
+        "北京大学",
+        "don't",
+        "U.S.",
+        "1,250",
+        "c++",
+        "1️⃣",
+        "น้ำรั่ว",
+        "๑",
+        "の",
+        "𠮷",
+        "كِ",
+        "ـ",
+        "www.",
+        "http://",
+        "@",
+        ".com",
+    ],
 ]
 MARKUP = ["<p>", "</b >", "<a href='x>y'>", "<!-- c -->", "<style>s</style>", "&eacute;", "&#20013;", "&#39;"]
 
@@ -47,10 +64,23 @@ def originals(text, **settings):
         ("ｶﾞｲﾄﾞ ガイド", "ガイド ガイド"),
         ("good👩‍🔬work 1️⃣", "good work 1"),
         (" ... ", ""),
+        ("ท่อน้ำรั่วใต้อ่าง OK", "ท่อ น้ำ รั่ว ใต้ อ่าง ok"),
+        ("ສະບາຍດີປະເທດລາວ", "ສະບາຍດີ ປະເທດ ລາວ"),
+        ("ខ្ញុំស្រលាញ់ប្រទេសកម្ពុជា។", "ខ្ញុំ ស្រលាញ់ ប្រទេស កម្ពុជា"),
+        ("請求書、お問い合わせの電話番号", "請求 書 お 問い合わせ の 電話 番号"),
+        ("كِتَابٌ كتـــاب שָׁלוֹם", "كتاب كتاب שלום"),
+        ("See https://www.Example.com/boilers or www.gov.uk.", "see example.com boilers or gov.uk"),
+        ("bob@cs.cmu.edu, amazon.com, done.Come", "bob cs.cmu.edu amazon.com done come"),
     ],
 )
 def test_words(text, words):
     assert words_of(text) == words.split()
+
+
+def test_the_tokeniser_of_format_1_stays_as_it_was():
+    text = "https://www.example.com ท่อน้ำ 問い合わせ كِتَاب"
+    expected = ["https", "www", "example", "com", "ท่อน้\u0e4d\u0e32", "問", "い", "合", "わせ", "كِتَاب"]
+    assert words_of(text, tokeniser="unicode-1") == expected
 
 
 def test_the_ascii_tokeniser_keeps_letters_alone():
@@ -84,7 +114,7 @@ def test_spans_count_characters_of_the_original():
     ]
 
 
-@pytest.mark.parametrize("tokeniser", ["unicode", "ascii"])
+@pytest.mark.parametrize("tokeniser", ["unicode", "unicode-1", "ascii"])
 @pytest.mark.parametrize("strip_html", [False, True])
 @given(texts=texts_of(PIECES + MARKUP))
 def test_each_span_holds_its_token(texts, tokeniser, strip_html):
@@ -96,7 +126,7 @@ def test_each_span_holds_its_token(texts, tokeniser, strip_html):
         spans = np.column_stack([starts, ends])[first : first + len(words)]
         assert (np.diff(spans.ravel()) >= 0).all()
         found = [html.unescape(text[start:end]) if strip_html else text[start:end] for start, end in spans]
-        assert fold(pl.Series(found, dtype=pl.String)).to_list() == words
+        assert fold(pl.Series(found, dtype=pl.String), tokeniser).to_list() == words
 
 
 @given(st.lists(st.lists(st.text("aÉ中 👩", min_size=1), max_size=5), max_size=5))
