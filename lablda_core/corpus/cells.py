@@ -17,7 +17,7 @@ NO = ["0", "0.0", "false", "no", ""]
 BITS = ["0", "1", "0.0", "1.0"]
 
 _NAME_FIELDS = ("name", "label", "title", "tag", "uri", "value")  # where an object keeps a label's name
-_SCORE = re.compile(r"0|1|[01]\.\d+(e-\d+)?|true|false", re.IGNORECASE)
+_SCORE = re.compile(r"[01](\.\d*)?(e\+?0+)?|\d(\.\d*)?e-\d+|true|false", re.IGNORECASE)
 _AS_NUMBER = {"true": "1", "false": "0"}
 _ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""

@@ -48,6 +48,8 @@ def data_rows(
                     yield row
             elif skipped:
                 skipped -= 1
+            elif row == ["```"]:  # the end of a table that was copied from Markdown
+                continue
             elif len(row) != width:
                 yield checks.fitted(row, line, ended=last_line.endswith(("\n", "\r")))
             elif row != repeated_header:
@@ -79,8 +81,8 @@ class _RowChecks:
         separator = self.layout.separator
         if first == last or self.layout.quote or not separator or len(self.joined) > _ROWS_REMEMBERED:
             return
-        quoted = next((column for column, cell in enumerate(row) if "\n" in cell or "\r" in cell), 0)
-        if separator not in row[quoted]:
+        quoted = next((column for column, cell in enumerate(row) if "\n" in cell or "\r" in cell))
+        if row[quoted].splitlines()[0].count(separator) != self.width - 1 - quoted:
             return
         lines = [line.split(separator) for line in separator.join(row).splitlines() if line]
         if len(lines) > 1 and all(len(cells) == self.width for cells in lines):

@@ -12,7 +12,7 @@ from lablda_core.corpus import limits
 from lablda_core.corpus.decoding import read_lines, read_text
 from lablda_core.corpus.formats.rows import batches
 from lablda_core.corpus.formats.table import Request
-from lablda_core.corpus.formats.values import check_keys, table_of
+from lablda_core.corpus.formats.values import by_key, table_of
 from lablda_core.errors import InputError
 
 Record = dict[str, Any]
@@ -23,12 +23,11 @@ _TOO_DEEP = "its JSON is nested hundreds of levels deep. Save one flat object pe
 def read(path: Path, encoding: str, request: Request) -> Iterator[pl.DataFrame]:
     records = _line_records(path, encoding) if _is_json_lines(path, encoding) else _whole(path, encoding)
     for batch in batches(records, lambda sized: sized[1]):
-        keys = dict.fromkeys(key for record, _ in batch for key in record) or [
-            "(column 1)" if batch else "text"
-        ]
-        check_keys(len(keys))
+        columns = by_key([record for record, _ in batch]) or {
+            "(column 1)" if batch else "text": [None] * len(batch)
+        }
         try:
-            yield table_of({key: [record.get(key) for record, _ in batch] for key in keys}, request.columns)
+            yield table_of(columns, request.columns)
         except RecursionError:
             raise InputError(_TOO_DEEP) from None
 

@@ -16,7 +16,7 @@ from lablda_core.errors import InputError
 from lablda_core.settings.source import InputFormat
 
 _MISTYPED_LABEL = re.compile(r"\s*_+label_", re.IGNORECASE)
-_URIS = re.compile(r"[^\t]+\t(\s*+<?https?://\S++)+\s*")
+_URIS = re.compile(r"""(.*?)\t((?:[\s"]*+<?https?://\S++)+)\s*""")
 _JGIBB_LABELS = re.compile(r"\s*\[([\d\s,;]*)\]\s*")
 _LOST_BRACKET = re.compile(r"\s*(\[\s*\d+[\s,][^]]*$|\d[\d\s,]*\])")
 _QUOTED_FIELD = re.compile(r'"((?:[^"]|"")*+)"')  # as a spreadsheet saves it
@@ -105,14 +105,19 @@ def _mallet(line: str, _: str | None) -> Fields:
 
 
 def _text_first(line: str, _: str | None) -> Fields:
-    text, *labels = line.split("\t")
-    return [" ".join(labels), text] if labels else []
+    match = _URIS.fullmatch(line)
+    text, tab, labels = (match[1], "\t", match[2]) if match else line.rpartition("\t")
+    return [" ".join(map(_unquoted, labels.split("\t"))), _unquoted(text)] if tab else []
 
 
 def _tabbed(line: str, count: int) -> Fields:
     fields = line.split("\t", count - 1)
     fields[-1] = fields[-1].rstrip()
-    return [match[1].replace('""', '"') if (match := _QUOTED_FIELD.fullmatch(f)) else f for f in fields]
+    return list(map(_unquoted, fields))
+
+
+def _unquoted(field: str) -> str:
+    return match[1].replace('""', '"') if (match := _QUOTED_FIELD.fullmatch(field)) else field
 
 
 _LAYOUTS: dict[InputFormat, tuple[Fields, Callable[[str, str | None], Fields]]] = {

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from types import NoneType
 from typing import Any
 
 import polars as pl
@@ -24,14 +26,26 @@ def table_of(columns: Columns, wanted: Sequence[str]) -> pl.DataFrame:
     flat: dict[str, pl.Series] = {}
     for name, values in columns.items():
         flat |= {name: values} if isinstance(values, pl.Series) else _flattened(name, values, _NESTED_LEVELS)
-        check_keys(len(flat))
+        _check_keys(len(flat))
     for path in wanted:
         if not names.find(path, flat) and (found := _follow(path, columns)) is not None:
             flat[path] = _column_of(found)
     return pl.DataFrame(flat)
 
 
-def check_keys(number: int) -> None:
+def by_key(records: Sequence[dict[str, Any]]) -> dict[str, list[Any]]:
+    """Each key's value in every record. The work follows the values that are there."""
+    columns: dict[str, list[Any]] = {}
+    for row, record in enumerate(records):
+        for key, value in record.items():
+            if key not in columns:
+                columns[key] = [None] * len(records)
+                _check_keys(len(columns))
+            columns[key][row] = value
+    return columns
+
+
+def _check_keys(number: int) -> None:
     if number > limits.MAX_JSON_KEYS:
         raise InputError(
             f"its records have more than {limits.MAX_JSON_KEYS:,} different keys. Keep those that matter."
@@ -67,13 +81,10 @@ def _unless_nested(column: pl.Series) -> pl.Series | list[Any]:
 
 def _flattened(name: str, values: list[Any], levels: int) -> dict[str, pl.Series]:
     columns = {name: _column_of(values)}
-    keys = (
-        dict.fromkeys(key for value in values if isinstance(value, dict) for key in value) if levels else {}
-    )
-    check_keys(len(keys))
-    for key in keys:
-        inner = [value.get(key) if isinstance(value, dict) else None for value in values]
-        columns |= _flattened(f"{name}.{key}", inner, levels - 1)
+    if levels and dict in map(type, values):
+        for key, inner in by_key([value if isinstance(value, dict) else {} for value in values]).items():
+            columns |= _flattened(f"{name}.{key}", inner, levels - 1)
+            _check_keys(len(columns))
     return columns
 
 
@@ -103,10 +114,10 @@ def _as_list(values: pl.Series | list[Any]) -> list[Any]:
 
 def _column_of(values: list[Any]) -> pl.Series:
     """Lists of strings if every value is a list or an object; else strings, with any lists written out."""
-    cells = [
-        value if value is None or (type(value) is str and value.isascii()) else _cell(value)
-        for value in values
-    ]
+    if set(map(type, values)) <= {str, NoneType}:
+        with suppress(UnicodeError):  # Most columns are so plain.
+            return pl.Series(values, dtype=pl.String)
+    cells = list(map(_cell, values))
     kinds = set(map(type, cells))
     if list in kinds and str not in kinds:
         return pl.Series(cells, dtype=WORDS)

@@ -221,7 +221,7 @@ def test_few_labelled_rows_are_no_doubt_without_a_rival():
     "cell",
     [
         'c("a", "b")', "array(['a', 'b'], dtype=object)", "[np.str_('a'), np.str_('b')]",
-        "[{'name': 'a', 'default': True}, {'name': 'b'}]", '{"a": 1, "b": 0.9, "c": 0}', '[["a"], ["b"]]',
+        "[{'name': 'a', 'default': True}, {'name': 'b'}]", '{"a": 1E0, "b": 0.9, "c": 0}', '[["a"], ["b"]]',
         '{"choices": ["a", "b"]}', "frozenset({'a', 'b'})",
     ],
 )  # fmt: skip

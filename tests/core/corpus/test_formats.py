@@ -102,6 +102,7 @@ def test_a_named_encoding(write):
         lambda text: "Quarterly export\n\n" + text,
         lambda text: "Review,,,\nExported,today,,\n,,,\n" + text,
         lambda text: "sep=,\n" + text,
+        lambda text: f"```csv\n{text}```",
         lambda text: text.replace("id,text,labels,split", " ID ,Text ,LABELS, Split"),
         lambda text: text.replace("train\n", "train\n\n   \n,,,\n"),
         lambda text: text.replace("train\n", "train,\n").rstrip("\n"),
@@ -248,6 +249,12 @@ def test_single_quotes_around_the_header_are_the_files_quotes(write):
 def test_a_text_whose_lines_have_commas_is_one_row(write):
     path = write("a.csv", 'text,label\n"Hello, Bob\nthanks",a\nbye,b\n')
     assert read_corpus(path)["text"].to_list() == ["Hello, Bob\nthanks", "bye"]
+
+
+@pytest.mark.parametrize("row", ["a text\t<{0}a> <{0}b>", '"a text"\t"<{0}a> <{0}b>"', "a text\t{0}a\t{0}b"])
+def test_text_and_then_addresses(row, write):
+    path = write("a.tsv", row.format("http://x.org/") + "\n")
+    assert read_corpus(path).row(0)[1:3] == ("a text", ["http://x.org/a", "http://x.org/b"])
 
 
 def test_a_short_row_is_read_and_pointed_out(write, caplog):
