@@ -16,9 +16,8 @@ YES = ["1", "1.0", "true", "yes", "x"]
 NO = ["0", "0.0", "false", "no", ""]
 BITS = ["0", "1", "0.0", "1.0"]
 
-_NAME_FIELDS = ("name", "label", "title", "tag", "uri", "value")  # where an object keeps a label's name
-_SCORE = re.compile(r"[01](\.\d*)?(e\+?0+)?|\d(\.\d*)?e-\d+|true|false", re.IGNORECASE)
-_AS_NUMBER = {"true": "1", "false": "0"}
+_NAME_FIELDS = ("name", "label", "display_name", "title", "tag", "uri", "value")  # of a label as an object
+_NUMBER = re.compile(r"\d+(\.\d*)?(e[-+]?\d+)?")
 _ANGLED = re.compile(r"(?:<[^<>]+>\s*)+")
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
 _ITEM = re.compile(rf"{_QUOTED}|[^,\s][^,]*")
@@ -59,11 +58,19 @@ def names_in(value: Any) -> list[str]:
         return [name for item in value if not _is_span(item) for name in names_in(item)]
     if not isinstance(value, dict):
         return [] if value is None else [str(value)]
-    scores = {name: str(score).lower() for name, score in value.items() if score is not None}
-    if "id" not in scores and all(map(_SCORE.fullmatch, scores.values())):
-        return [str(name) for name, score in scores.items() if float(_AS_NUMBER.get(score, score)) >= 0.5]
-    lists = [field for field in value.values() if isinstance(field, list)] if len(value) == 1 else []
-    return names_in(next((value[field] for field in _NAME_FIELDS if value.get(field) is not None), lists))
+    scores = {str(key): _as_score(score) for key, score in value.items() if score is not None}
+    if None not in scores.values() and list(scores) != ["id"]:
+        return [key for key, score in scores.items() if (score or 0) >= 0.5]
+    if len(value) == 1 and isinstance(only := next(iter(value.values())), list | dict):
+        return names_in(only)
+    if scores.get("value", scores.get("score")) == 0:
+        return []
+    return names_in(next((value[field] for field in _NAME_FIELDS if value.get(field) is not None), None))
+
+
+def _as_score(value: Any) -> float | None:
+    text = str(value).lower() if isinstance(value, str | int | float) else ""
+    return float(text) if _NUMBER.fullmatch(text) else {"true": 1, "false": 0}.get(text)
 
 
 def _is_span(item: Any) -> bool:

@@ -7,7 +7,7 @@ import polars as pl
 
 from lablda_core.corpus import names
 from lablda_core.corpus.cells import NO, WORDS, YES, as_marks, is_bit_vectors
-from lablda_core.corpus.reading import Reading
+from lablda_core.corpus.reading import EMPTY_LABELS, MISSING_VALUES, Reading
 from lablda_core.errors import InputError
 
 Sample = Mapping[str, pl.Series]  # each column's first rows
@@ -25,9 +25,7 @@ def choose_columns(
 ) -> tuple[Reading, Sample]:
     """All but labels that no export names, and the sample. `heads` gives one with some paths followed."""
     sample = heads(wanted.columns)
-    export = next(
-        (each for each in names.EXPORTS if all(names.find(name, sample) for name in each.has)), None
-    )
+    export = next((each for each in names.EXPORTS if _is_export(each, sample)), None)
     if export and not (wanted.content_columns and wanted.label_columns):
         if not all(names.find(name, sample) for name in (*export.text, *export.labels)):
             sample = heads((*wanted.columns, *export.text, *export.labels))
@@ -81,21 +79,29 @@ def _named(wanted: str, sample: Sample) -> str:
     return name
 
 
-def _as_export(export: names.Export, sample: Sample, wanted: Reading) -> Reading:
-    def with_values(paths: Sequence[str]) -> tuple[str, ...]:
-        return tuple(
-            name for path in paths if (name := names.find(path, sample)) and len(filled(sample[name]))
-        )
+def _is_export(export: names.Export, sample: Sample) -> bool:
+    if not all(names.find(name, sample) for name in export.has):
+        return False
+    return all(
+        filled(sample[_named(name, sample)]).is_in(values).all() for name, values in export.holds.items()
+    )
 
-    text, labels = with_values(export.text), with_values(export.labels)
-    if export.labels and not labels:  # then it only has the same names
+
+def _as_export(export: names.Export, sample: Sample, wanted: Reading) -> Reading:
+    text, labels = (
+        tuple(filter(None, (names.find(path, sample) for path in paths)))
+        for paths in (export.text, export.labels)
+    )
+    labels = tuple(name for name in labels if export.holds or len(filled(sample[name])))
+    if export.labels and not (labels or export.id):  # then it only has the same names
         return wanted
     if not wanted.label_columns:
         wanted = wanted.changed(label_columns=labels, pool_by_text=export.pool_by_text)
-    text = tuple(name for name in text if not names.find(name, wanted.label_columns))
-    return wanted.changed(
-        export=export.name, text_columns=wanted.text_columns or text, id_column=wanted.id_column or export.id
-    )
+    if len(text) == len(export.text) and not wanted.text_columns:
+        wanted = wanted.changed(
+            text_columns=tuple(name for name in text if not names.find(name, wanted.label_columns))
+        )
+    return wanted.changed(export=export.name, id_column=wanted.id_column or export.id)
 
 
 def _choose_text(sample: Sample, wanted: Reading) -> Reading:
@@ -118,15 +124,16 @@ def _usual_text(sample: Sample, wanted: Reading) -> list[str]:
     spare = [name for name in spare if not names.says("not_text", name) and name.split(".")[0] not in taken]
     size = {name: int(filled(sample[name]).unique().str.len_chars().sum()) for name in spare}
     title = [name for name in names.likeliest("title", spare) if not _holds_marks(sample[name])][:1]
-    bodies = names.likeliest("text", [name for name in spare if name not in title])
+    others = [name for name in spare if name not in title and f"{name}_text" not in spare]
+    bodies = names.likeliest("text", others) or (names.likeliest("title", others) if title else [])
     bodies = [name for name in bodies if size[name] * _CLEARLY_MORE >= max(map(size.__getitem__, bodies))]
     if not bodies and (tokens := names.likeliest("tokens", spare)):
         return tokens[:1]
     if title and bodies and not _holds_titles(sample[title[0]], sample[bodies[0]]):
         title = []
-    most = _CLEARLY_MORE * sum(size[name] for name in (*title, *bodies))
+    most = _CLEARLY_MORE * sum(size[name] for name in (*title, *bodies)) if bodies else 0
     is_thin = not any(_is_prose(sample[name]) for name in bodies)
-    rivals = [name for name in spare if is_thin and size[name] > most and _is_prose(sample[name])]
+    rivals = [name for name in others if is_thin and size[name] > most and _is_prose(sample[name])]
     if len(bodies) > 1 or rivals or not (title or bodies):
         options = dict.fromkeys([*bodies, *rivals, *title, *sorted(spare, key=lambda name: -size[name])])
         question = _question("text", "--text-columns", [[name] for name in options], sample)
@@ -138,11 +145,15 @@ def _usual_labels(sample: Sample, spare: Sample) -> list[str]:
     """One column with a usual name, or else a 0/1 column for each label, unless another is as likely."""
     marks = _marks(spare)
     usual = names.likeliest(
-        "labels", [n for n in spare if n not in marks or len(marks) < 2 or "label" in n.lower()]
+        "labels",
+        [n for n in spare if n not in marks or len(marks) < 2 or names.key(n) in ("label", "labels")],
     )
-    rivals = [name for name in label_candidates(spare) if name not in usual]
+    rivals = [name for name in label_candidates(spare) if name not in (*usual, *marks)]
     if len(usual) == 1:
         values = pl.concat(filled(sample[name]) for name in names.with_repeats(usual[0], sample))
+        values = values.filter(
+            ~values.str.to_lowercase().is_in([*map(str.lower, EMPTY_LABELS), *MISSING_VALUES])
+        )
         is_sparse = len(values) < len(spare[usual[0]]) / 2
         outdone = is_sparse and any(len(filled(spare[name])) > 1.5 * len(values) for name in rivals)
         never_repeats = values.n_unique() == len(values) >= 100 and not names.says("plural", usual[0])
@@ -165,6 +176,8 @@ def _question(role: str, flag: str, options: Sequence[Sequence[str]], sample: Sa
         empty = 1 - len(values) / max(len(sample[columns[0]]), 1)
         shown = [names.listed(values.unique(maintain_order=True).head(3).str.head(40).to_list())]
         shown += [f"{empty:.0%} empty"] if empty >= 0.1 else []
+        if empty == 1 and sample[columns[0]].dtype == WORDS:
+            shown = ["no names; a path may reach some"]
         held = "; ".join(filter(None, shown)) if len(columns) == 1 else "a column for each label"
         return f"{flag} {shlex.quote(','.join(columns))} ({held})"
 

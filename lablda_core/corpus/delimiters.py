@@ -80,7 +80,8 @@ def _parts_labels(
     all_alone = fmean(alone.issuperset(each) for each in joined.values())
     looks_like_lists = fmean(cells[cell] for cell in joined) < 2 and len(joined) > len(cells) / 2
     if mark == "#":
-        return is_usual or some_free >= 0.5
+        is_in_names = any(re.search(r"\s#|#\s|#$", cell) for cell in cells)  # as in c# and Line #2
+        return is_usual or (not is_in_names and fmean(map(free.issuperset, joined.values())) >= 0.5)
     if mark == " ":
         if any(re.search(r"[,;|]", cell) for cell in joined) and some_free < 0.8:
             return False

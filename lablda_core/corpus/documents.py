@@ -32,7 +32,7 @@ def read_documents(
         rows = 0
         for batch in table.batches(Request(reading.columns, note=note)):
             if not rows:
-                seen.unread = _unread(batch.columns, reading)
+                seen.unread = list(dict.fromkeys([*seen.unread, *_unread(batch.columns, reading)]))
             if batch.height:
                 numbers = pl.int_range(rows + 1, rows + 1 + batch.height, eager=True).cast(pl.String)
                 documents = _documents(batch, reading, f"{name}:" + numbers if name else numbers, seen)

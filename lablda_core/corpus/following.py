@@ -56,9 +56,8 @@ def read_new(
             reading = _adapted(
                 table, reading if is_label else reading.without_labels(), trained, bool(is_label)
             )
-            own, asked = reading.content_columns, trained.under(settings).content_columns
-            if trained.layout.has_columns and asked and own not in (asked, ("text",)):
-                seen.note(f"{part.name} lacks the model's columns, so {names.listed(own)} was read.")
+            for line in _stand_ins(reading, trained.under(settings), trained):
+                seen.note(f"{part.name} lacks the model's {line}.")
         if not is_label:
             yield from _documents(part, table, settings, reading.without_labels(), seen)
         elif settings.label_delimiter:
@@ -68,6 +67,18 @@ def read_new(
                 part, table, settings, reading.changed(label_delimiter=NO_DELIMITER), seen
             ):
                 yield recut(documents, lambda cell: cut_into_known(cell, is_label, trained.label_delimiter))
+
+
+def _stand_ins(reading: Reading, wanted: Reading, trained: Reading) -> Iterator[str]:
+    """What a file to tag has in place of the model's columns. A plain `text` needs no saying."""
+    own, asked = (list(map(names.key, each.content_columns)) for each in (reading, wanted))
+    if not trained.layout.has_columns or (own == ["text"] != asked):
+        return
+    if asked and own != asked:
+        lacking, found = (names.listed(each.content_columns) for each in (wanted, reading))
+        yield f"{lacking}, so its text is {found}"
+    if wanted.id_column and not reading.id_column and own != ["text"]:
+        yield f"{wanted.id_column!r}, so its rows are numbered. Name their ids with --id-column"
 
 
 def _documents(
@@ -90,12 +101,14 @@ def _fits(part: Part, table: Table, columns: Sequence[str], reading: Reading, se
     head = table.labelled_head(reading.columns, reading.label_columns)
     if not (lacking := [name for name in lacking if not names.find(name, head.columns)]):
         return True
-    is_unlabelled = set(lacking) >= set(reading.label_columns) > set()
-    if is_unlabelled and part.is_about(head.columns):
+    has_no_labels = set(lacking) >= set(reading.label_columns) > set()
+    if (has_no_labels or not names.header_score(head.columns, reading.content_columns)) and part.is_about(
+        head.columns
+    ):
         seen.note(f"Leaving out {part.name!r}, which describes the corpus and has no labelled documents.")
         return False
     spare = {column.name: column for column in head if not names.find(column.name, reading.columns)}
-    if lacking == list(reading.label_columns) and not label_candidates(spare):
+    if lacking == list(reading.label_columns) and (part.split == "test" or not label_candidates(spare)):
         seen.note(f"{part.name} has no {names.listed(lacking, 3)}, so its documents are unlabelled.")
         return True
     raise InputError(

@@ -3,8 +3,8 @@
 import re
 import tomllib
 import unicodedata
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
@@ -21,6 +21,7 @@ _REPEAT = re.compile(r"(?: \(\d+\)|\.\d+)$")  # `Labels (2)`, or pandas' `Labels
 class Export:
     name: str
     has: Sequence[str]
+    holds: Mapping[str, list[str]] = field(default_factory=dict)
     text: Sequence[str] = ()
     labels: Sequence[str] = ()
     id: str | None = None

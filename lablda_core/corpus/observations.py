@@ -10,13 +10,12 @@ import polars as pl
 
 from lablda_core.corpus.delimiters import NO_DELIMITER, delimiter_name
 from lablda_core.corpus.names import listed
-from lablda_core.corpus.reading import Layout, Reading
+from lablda_core.corpus.reading import MISSING_VALUES, Layout, Reading
 from lablda_core.report.wording import plural
 
 SAMPLED_WORDS = "Non-ASCII"
 _SAMPLE_SIZE = 6
 _NON_ASCII_WORD = r"[A-Za-z]{0,15}[^\x00-\x7f\s][\w[^\x00-\x7f\s]]*"
-_MISSING_VALUES = {"na", "nan", "null", "none", "nil", "undefined"}
 _FORMAT_NAMES = {
     "csv": "CSV", "json": "JSON", "parquet": "Parquet", "excel": "Excel", "text": "one document a file",
     "fasttext": "fastText", "mallet": "MALLET", "jgibb": "JGibb", "auto": "a data frame",
@@ -82,7 +81,7 @@ class Observations:
             lines.append(
                 f"Taken as no label: {listed(self.placeholders)}. To keep them, add --empty-labels ''"
             )
-        if odd := sorted(label for label in self.labels if label.lower() in _MISSING_VALUES):
+        if odd := sorted(label for label in self.labels if label.lower() in MISSING_VALUES):
             flag = f"--empty-labels={shlex.quote(','.join([*odd, *self.placeholders]))}"
             lines.append(f"Kept as labels, though they may stand for none: {listed(odd)}. If so, add {flag}")
         return lines

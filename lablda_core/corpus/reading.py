@@ -6,6 +6,7 @@ from lablda_core.settings.base import Group
 from lablda_core.settings.source import InputFormat, PostPart, Quote, SourceSettings
 
 EMPTY_LABELS = ("N/A", "#N/A", "\\N", "<NA>", "#REF!", "#VALUE!", "#NAME?", "#NULL!", "-", "--", "–", "—")
+MISSING_VALUES = ("na", "nan", "null", "none", "nil", "undefined")  # which may also be real labels
 
 
 class _Record(Group):

@@ -109,8 +109,8 @@ def _pooled(heads: list[pl.DataFrame], wanted: Sequence[str]) -> Sample:
     for head in heads:
         for column in head:
             found[column.name if head is heads[0] else spelling[names.key(column.name)]].append(column)
-    for roles in (("text", "title"), ("labels",)):
-        usual = [name for name in found if any(names.likeliest(role, [name]) for role in roles)]
+    for role in ("text", "labels"):
+        usual = [name for name in found if names.likeliest(role, [name])]
         most = max((len(found[name]) for name in usual), default=0)
         for name in usual:
             if len(found[name]) < most and not names.find(name, wanted):

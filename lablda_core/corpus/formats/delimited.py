@@ -23,7 +23,7 @@ from lablda_core.corpus.reading import Layout
 from lablda_core.errors import InputError
 from lablda_core.settings.source import Quote, SourceSettings
 
-_SEPARATORS = ",\t;|"
+_SEPARATORS = "\t;|,"  # Of those that fit equally well, commas are the likeliest to be part of the text.
 _LINES_FOR_LAYOUT = 1000
 
 

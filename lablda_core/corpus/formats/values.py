@@ -96,10 +96,12 @@ def _follow(path: str, columns: Columns) -> list[Any] | None:
 
     import jmespath
 
+    from lablda_core.corpus.formats.paths import OPTIONS
+
     try:
         expression = jmespath.compile(path)
         rows = zip(*(_as_list(columns[root]) for root in roots), strict=True)
-        found = [expression.search(dict(zip(roots, row, strict=True))) for row in rows]
+        found = [expression.search(dict(zip(roots, row, strict=True)), OPTIONS) for row in rows]
     except jmespath.exceptions.ParseError:
         return None
     except (jmespath.exceptions.JMESPathError, TypeError) as error:

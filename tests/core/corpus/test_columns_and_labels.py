@@ -199,6 +199,7 @@ FEW = ["heating", "wiring"] * 6
         ({"text": LONG, "subject": FEW}, LONG[0]),
         ({"sentence": LONG, "label_text": FEW}, LONG[0]),
         ({"description": FEW, "comment_text": LONG}, LONG[0]),
+        ({"title": SHORT, "summary": LONG}, f"Flat 0\n\n{LONG[0]}"),
         ({"short_description": SHORT, "description": LONG}, f"Flat 0\n\n{LONG[0]}"),
     ],
 )
@@ -206,7 +207,7 @@ def test_the_text_is_chosen_by_what_columns_hold(columns, text):
     assert read_corpus(pl.DataFrame(columns))["text"][0] == text
 
 
-@pytest.mark.parametrize("columns", [{"title": SHORT}, {"content": "text/plain"}, {"text": None}])
+@pytest.mark.parametrize("columns", [{"title": LONG}, {"content": "text/plain"}, {"text": None}])
 def test_a_column_with_far_more_text_than_the_usual_one_is_a_question(columns):
     with pytest.raises(InputError, match=r"--text-columns 'What happened' \('the boiler in flat 0"):
         read_corpus(pl.DataFrame({"What happened": LONG} | columns))
@@ -222,7 +223,9 @@ def test_few_labelled_rows_are_no_doubt_without_a_rival():
     [
         'c("a", "b")', "array(['a', 'b'], dtype=object)", "[np.str_('a'), np.str_('b')]",
         "[{'name': 'a', 'default': True}, {'name': 'b'}]", '{"a": 1E0, "b": 0.9, "c": 0}', '[["a"], ["b"]]',
-        '{"choices": ["a", "b"]}', "frozenset({'a', 'b'})",
+        '{"choices": ["a", "b"]}', "frozenset({'a', 'b'})", '{"a": 3, "b": 1, "id": 0}',
+        '[{"label": "a", "value": 1}, {"label": "b", "value": 1}, {"label": "c", "value": 0}]',
+        '{"edges": [{"node": {"name": "a"}}, {"node": {"name": "b"}}]}',
     ],
 )  # fmt: skip
 def test_lists_as_programs_print_them(cell):
@@ -236,10 +239,21 @@ def test_a_list_that_is_cut_short_is_not_cut_into_fragments(cell):
 
 
 def test_names_that_only_look_like_code_stay_whole():
-    cells = ["c#", "f#", "c", "list(price)", "Ticket #1", "c(++)"]
+    cells = ["c#", "f#", "c", "list(price)", "Line", "Line #1", "c(++)", "c# linq"]
     assert labels_of(cells, "category") == [[cell] for cell in cells]
 
 
 def test_placeholders_can_be_chosen():
     assert labels_of(["+", "-", "n/a"]) == [["+"], ["-"], []]
     assert labels_of(["N/A", "none"], empty_labels="None") == [["N/A"], []]
+
+
+@pytest.mark.parametrize("placeholder", ["N/A", "None"])
+def test_placeholders_count_as_empty_beside_a_rival(placeholder):
+    with pytest.raises(InputError, match="--label-columns Product"):
+        read_corpus(pl.DataFrame({"text": LONG, "Product": FEW, "Tags": ["Student"] + [placeholder] * 11}))
+
+
+def test_a_column_per_label_may_have_label_in_its_name(write):
+    path = write("a.csv", "text,shipping_label,refund\na,1,0\nb,0,1\n")
+    assert read_corpus(path)["labels"].to_list() == [["shipping_label"], ["refund"]]

@@ -13,7 +13,7 @@ import pytest
 from lablda_core.corpus import limits, read_corpus
 from lablda_core.errors import InputError
 
-ADF = {"type": "doc", "content": [{"type": "paragraph", "content": [{"type": "text", "text": "body"}]}]}
+ADF = {"type": "doc", "content": [{"type": "listItem", "content": [{"content": [{"text": "body"}]}]}]}
 CHOSEN = [{"result": [{"value": {"choices": ["a", "b"]}}]}]
 CANCELLED = [{"was_cancelled": True, "result": [{"value": {"choices": ["c"]}}]}]
 TEXT, AB = "title\n\nbody", ["a", "b"]
@@ -24,6 +24,10 @@ RECORDS = {
     "GitHub": {
         "id": 9, "number": "K-1", "title": "title", "body": "body", "user": {"login": "x"},
         "labels": [{"id": 1, "name": "a", "default": True}, {"id": 2, "name": "b", "default": False}],
+    },
+    "like GitHub": {"number": "K-1", "title": "title", "description": "body", "labels": AB},
+    "Freshdesk": {
+        "id": "K-1", "subject": "title", "description": "<p>body</p>", "description_text": "body", "tags": AB,
     },
     "Label Studio": {"id": "K-1", "data": {"text": TEXT}, "annotations": CHOSEN + CANCELLED},
     "doccano": {"id": "K-1", "data": TEXT, "label": "a#b"},
@@ -105,3 +109,14 @@ def test_each_file_has_its_own_number_of_repeated_columns(write, tmp_path):
     write("b.csv", "Labels,text,Labels,Labels\na,two,b,c\n")
     write("c.csv", "text,Labels,Labels.1\nthree,,b\n")
     assert read_corpus(tmp_path)["labels"].to_list() == [["a"], ["a", "b", "c"], ["b"]]
+
+
+def test_a_lone_record_is_not_a_wrapper_around_its_labels(write):
+    record = RECORDS["GitHub"] | {"labels": [{"name": "a", "description": "of a label"}]}
+    assert read_corpus(write("a.jsonl", json.dumps(record))).rows() == [("K-1", TEXT, ["a"], None)]
+
+
+def test_rejected_labels_do_not_count_even_if_none_was_accepted():
+    rejected = pl.DataFrame({"text": ["a"], "label": ["x"], "answer": ["reject"]})
+    assert read_corpus(rejected)["labels"].to_list() == [[]]
+    assert read_corpus(rejected.with_columns(answer=pl.lit("Paris")))["labels"].to_list() == [["x"]]

@@ -274,3 +274,10 @@ def test_a_short_row_is_read_and_pointed_out(write, caplog):
 )
 def test_spreadsheets_of_other_countries(text, encoding, write):
     assert read_corpus(write("a.csv", f"text;label\r\n{text};a\r\n".encode(encoding)))["text"][0] == text
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_a_comma_in_every_text_is_no_separator(separator, write):
+    path = write("a.csv", f"heating{separator}It is off, help\nplumbing{separator}It leaks, come\n")
+    documents = read_corpus(path, headerless=True, text_columns="2", label_columns="1")
+    assert documents.row(0)[1:3] == ("It is off, help", ["heating"])

@@ -45,6 +45,11 @@ def test_a_stored_record_decides_the_same_again(source):
         ("a.jsonl", '{"ticket_no": 7, "title": "b", "body": "a"}', ("7", "a\n\nb")),
         ("a.csv", 'title,body,tags,category,split\nb,a,"[\'cut, x",y,fold 3\n', ("a.csv:1", "a\n\nb")),
         ("a.csv", "id,text\n7,a\n", ("7", "a")),
+        (
+            "a.json",
+            '{"ticket_no": 7, "title": "b", "body": "a", "comments": [{"body": "c"}]}',
+            ("7", "a\n\nb"),
+        ),
         ("a.txt", "a note", ("a.txt", "a note")),
     ],
 )
@@ -61,7 +66,11 @@ def test_some_of_the_trained_columns_are_not_enough(trained, write):
 
 def test_other_columns_stand_in_for_the_models_but_not_unsaid(trained, write, caplog):
     assert new(write("a.csv", "message\nhello\n"), trained)["text"][0] == "hello"
-    assert "a.csv lacks the model's columns, so 'message' was read" in caplog.text
+    assert "a.csv lacks the model's 'body', 'title', so its text is 'message'" in caplog.text
+    assert "a.csv lacks the model's 'ticket_no', so its rows are numbered" in caplog.text
+    caplog.clear()
+    new(write("b.csv", "Ticket No,Title,Body\n1,a,b\n"), trained)
+    assert not caplog.text
 
 
 @pytest.mark.parametrize(
@@ -151,3 +160,17 @@ def test_a_file_of_text_alone_is_unlabelled_and_said_to_be(write, tmp_path, capl
     write("b.csv", "text,tags\ntwo,x\n")
     assert read_corpus(tmp_path)["labels"].to_list() == [[], ["x"]]
     assert "a.csv has no 'tags'" in caplog.text
+
+
+def test_a_title_that_only_some_files_have_is_not_dropped(write, tmp_path):
+    write("1.csv", "title,body,tags\na,b,c\n")
+    write("2.csv", "body,tags\nb,c\n")
+    with pytest.raises(InputError, match=r"2\.csv: it lacks 'title'"):
+        read_corpus(tmp_path)
+
+
+def test_the_files_of_a_competition(write, tmp_path):
+    write("train.csv", "id,keyword,text,target\n1,fire,one,1\n")
+    write("test.csv", "id,keyword,text\n2,flood,two\n")
+    write("sample_submission.csv", "id,target\n2,0\n")
+    assert read_corpus(tmp_path).rows() == [("2", "two", [], "test"), ("1", "one", ["1"], "train")]
