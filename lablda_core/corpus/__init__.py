@@ -5,8 +5,9 @@ A corpus frame has the columns `id`, `text` (never null), `labels` (a list, mayb
 In the pipeline, the struct `other_columns` holds the columns that were parsed, but a lone one of text.
 """
 
-from lablda_core.corpus.following import read_new, read_part
+from lablda_core.corpus.following import read_part
 from lablda_core.corpus.locating import locate
+from lablda_core.corpus.new_documents import read_new
 from lablda_core.corpus.parts import Part
 from lablda_core.corpus.sources import read_corpus, stream_corpus, stream_new
 from lablda_core.corpus.split import assign_split

@@ -6,7 +6,7 @@ import polars as pl
 
 from lablda_core.corpus import limits, names
 from lablda_core.corpus.cells import BITS, NO, WORDS, YES, as_marks, written_list
-from lablda_core.corpus.delimiters import cut_cell
+from lablda_core.corpus.choosing.delimiters import cut_cell
 from lablda_core.corpus.formats.table import Request, Table
 from lablda_core.corpus.formats.values import roots_of
 from lablda_core.corpus.observations import Observations

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import polars as pl
 
-from lablda_core.corpus.delimiters import NO_DELIMITER, delimiter_name
+from lablda_core.corpus.choosing.delimiters import NO_DELIMITER, delimiter_name
 from lablda_core.corpus.names import listed
 from lablda_core.corpus.reading import MISSING_VALUES, Layout, Reading
 from lablda_core.report.wording import plural
@@ -102,7 +102,9 @@ def describe_reading(reading: Reading, seen: Observations) -> dict[str, str]:
         "Removed": removed,
         "Labels": _describe_labels(reading, seen.labels, has_columns),
         "Ids": (repr(reading.id_column) if reading.id_column else "the rows' numbers") if has_columns else "",
-        "Split": repr(reading.split_column) if reading.split_column and has_columns else "",
+        "Split": repr(reading.split_column)
+        if has_columns and reading.split_column not in (None, *seen.unread)
+        else "",
         "Not read": listed(seen.unread, 8),
         SAMPLED_WORDS: "  ".join(dict.fromkeys(word for words in seen.words.values() for word in words)),
     }

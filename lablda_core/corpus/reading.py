@@ -94,12 +94,12 @@ class Reading(_Record):
         is_named = settings.input_format != "auto"
         return settings if is_named else settings.model_copy(update={"input_format": self.named_format})
 
-    def under(self, settings: SourceSettings) -> Self:
+    def under(self, settings: SourceSettings, usually_removed: tuple[PostPart, ...] = ()) -> Self:
         """This record, with what the settings say in place of its own choices."""
-        reading = self
+        reading = self.changed(remove=self.remove or usually_removed)
         if settings.label_columns not in ((), self.label_columns):
             text = tuple(name for name in self.text_columns if name not in settings.label_columns)
-            reading = self.without_labels().changed(text_columns=text)
+            reading = reading.without_labels().changed(text_columns=text)
         if settings.text_columns or settings.tokens_column:
             reading = reading.changed(text_columns=(), tokens_column=None)
         given = {
@@ -111,5 +111,4 @@ class Reading(_Record):
             given["format"] = given["named_format"] = settings.input_format
         layout = {name: value for name, value in given.items() if name in Layout.model_fields}
         own = {name: value for name, value in given.items() if name in Reading.model_fields}
-        unsplit = {"split_column": None} if settings.ignore_split else {}
-        return reading.changed(**own | unsplit).laid_out(**layout)
+        return reading.changed(**own).laid_out(**layout)

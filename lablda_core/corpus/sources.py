@@ -13,10 +13,11 @@ from typing import Any
 import polars as pl
 
 from lablda_core.corpus.documents import OTHER_COLUMNS
-from lablda_core.corpus.following import read_new, read_part
+from lablda_core.corpus.following import read_part
 from lablda_core.corpus.formats.table import Request
 from lablda_core.corpus.formats.values import frame_batches
 from lablda_core.corpus.locating import locate
+from lablda_core.corpus.new_documents import read_new
 from lablda_core.corpus.observations import Observations
 from lablda_core.corpus.parts import Frame, Part
 from lablda_core.corpus.reading import Reading
@@ -59,7 +60,9 @@ def stream_new(
 ) -> Iterator[pl.DataFrame]:
     """Corpus frames for a model to tag. They have labels only if `is_label` knows the model's."""
     with _parts_of(source, settings, seen := Observations()) as parts:
-        yield from _joined(read_new(part, settings, trained, seen, is_label=is_label) for part in parts)
+        yield from _joined(
+            read_new(part, settings, trained or Reading(), seen, is_label=is_label) for part in parts
+        )
     _warn(seen)
 
 

@@ -1,6 +1,6 @@
 """Decide how a whole source is read: by the settings, then by the model's record, then by a look at it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -10,20 +10,23 @@ import polars as pl
 
 from lablda_core.corpus import names
 from lablda_core.corpus.cells import WORDS
-from lablda_core.corpus.columns import NoLabels, Sample, choose_columns, choose_labels, filled
+from lablda_core.corpus.choosing.delimiters import NO_DELIMITER, delimiter_name, find_delimiter
+from lablda_core.corpus.choosing.exports import as_export
+from lablda_core.corpus.choosing.labels import NoLabels, choose_labels
+from lablda_core.corpus.choosing.sample import Sample
+from lablda_core.corpus.choosing.text import choose_text
 from lablda_core.corpus.decoding import is_unicode, shared_encoding
-from lablda_core.corpus.delimiters import NO_DELIMITER, delimiter_name, find_delimiter
 from lablda_core.corpus.documents import as_text, columns_in
 from lablda_core.corpus.faults import faults_of
 from lablda_core.corpus.formats.table import Request, Table
 from lablda_core.corpus.parts import Part, TextFiles
-from lablda_core.corpus.reading import EMPTY_LABELS, Reading
+from lablda_core.corpus.reading import Reading
 from lablda_core.errors import InputError
 from lablda_core.settings.source import SourceSettings
 
 _FILES_SAMPLED = 20
-_ONE_DOCUMENT = "it is one plain document, with no labels. If it holds many, name its --input-format."
 _ENOUGH_CELLS = 100_000
+_ONE_DOCUMENT = "it is one plain document, with no labels. If it holds many, name its --input-format."
 
 
 def survey(
@@ -33,101 +36,82 @@ def survey(
     if_unlabelled: Callable[[str], None] | None = None,
 ) -> Reading:
     """If no one column is called what labels are, that is an error, or else `if_unlabelled` is told."""
-    reading = (remembered or Reading()).under(settings)
-    reading = reading.changed(remove=reading.remove or parts[0].usually_removed)
-    if len(paths := [path for part in parts for path in part.paths]) > 1 and is_unicode(
-        reading.layout.encoding
-    ):
-        reading = reading.laid_out(
-            encoding=settings.encoding or shared_encoding(paths) or reading.layout.encoding
-        )
+    reading = _with_encoding(parts, (remembered or Reading()).under(settings, parts[0].usually_removed))
     if isinstance(parts[0], TextFiles):
         return reading.of_text_files()
 
-    # The last stays open: most sources are one file, and a workbook is slow to open.
-    open_table = lru_cache(maxsize=1)(methodcaller("open", settings, reading))
-    part, heads = _first_rows(parts, open_table, reading)
-    with faults_of(part.name):
-        layout = open_table(part).layout
+    files = _DataFiles(parts, settings, reading)
+    sample = Sample(files.heads, reading.columns)
+    with faults_of(files.first.name):
+        layout = files.open(files.first).layout
         if remembered:
-            reading = _recalled(reading, heads(reading.columns), settings)
+            reading = _recalled(reading, sample, settings)
         else:
-            reading = reading.changed(
-                layout=layout.changed(encoding=reading.layout.encoding or layout.encoding)
+            reading = reading.changed(layout=layout).laid_out(
+                encoding=reading.layout.encoding or layout.encoding
             )
-        reading, sample = choose_columns(heads, reading, with_split=not settings.ignore_split)
+        sample, reading = as_export(sample, reading)
+        reading = choose_text(sample, reading)
         try:
             reading = choose_labels(sample, reading)
         except NoLabels as doubt:
             why = _ONE_DOCUMENT if layout.format == "text" else str(doubt)
             if not if_unlabelled:
                 raise InputError(why) from None
-            if_unlabelled(f"In {part.name}, {why}")
+            if_unlabelled(f"In {files.first.name}, {why}")
             return reading.without_labels()
 
-    labels = [sample[name] for name in reading.label_columns]
-    if reading.empty_labels is None:  # beside a plus, a minus is a label too
-        is_sign = any("+" in filled(column) for column in labels)
-        reading = reading.changed(empty_labels=tuple(v for v in EMPTY_LABELS if not is_sign or v.strip("-")))
-    has_cells = reading.label_form == "names" and not all(
-        each.dtype == WORDS or each.dtype.is_numeric() for each in labels
-    )
-    if not has_cells or settings.label_delimiter or reading.label_delimiter == NO_DELIMITER:
+    if settings.label_delimiter or not _may_need_cutting(reading, sample):
         return reading
     if reading.named_format == "mallet":
         return reading.changed(label_delimiter=reading.label_delimiter or " ")
-    cells = {each.name: _count_cells(each, open_table, reading) for each in parts}
+    cells = {part.name: files.count_cells(part, reading.label_columns) for part in parts}
     return reading.changed(label_delimiter=_shared_delimiter(cells, reading))
 
 
-def _first_rows(
-    parts: Sequence[Part], open_table: Callable[[Part], Table], reading: Reading
-) -> tuple[Part, Callable[[Sequence[str]], Sample]]:
-    """The first part that holds documents, and what gives a sample of several with some paths followed."""
-    sampled = parts[:: len(parts) // _FILES_SAMPLED + 1]
+class _DataFiles:
+    def __init__(self, parts: Sequence[Part], settings: SourceSettings, usual: Reading) -> None:
+        # The last stays open: most sources are one file, and a workbook is slow to open.
+        self.open: Callable[[Part], Table] = lru_cache(maxsize=1)(methodcaller("open", settings, usual))
+        self.first = parts[0]  # that holds documents, once `heads` has looked
+        self._sampled, self._labels = parts[:: len(parts) // _FILES_SAMPLED + 1], usual.label_columns
 
-    def heads(columns: Sequence[str]) -> dict[Part, pl.DataFrame]:
+    def heads(self, paths: Sequence[str]) -> list[pl.DataFrame]:
         found = {}
-        for part in sampled:
+        for part in self._sampled:
             with faults_of(part.name):
-                found[part] = open_table(part).labelled_head(columns, reading.label_columns)
-        telling = {
-            part: head for part, head in found.items() if head.height and not part.is_about(head.columns)
-        }
-        return telling or found
+                found[part] = self.open(part).labelled_head(paths, self._labels)
+        telling = [part for part, head in found.items() if head.height and not part.is_about(head.columns)]
+        self.first = next(iter(telling or found))
+        return [found[part] for part in telling or found]
 
-    first = heads(reading.columns)
-    return next(iter(first)), lambda columns: _pooled(
-        list((first if columns == reading.columns else heads(columns)).values()), columns
-    )
+    def count_cells(self, part: Part, columns: Sequence[str]) -> Counter[str]:
+        cells = Counter[str]()
+        with faults_of(part.name):
+            for batch in self.open(part).batches(Request(columns)):
+                for column in columns_in(batch, columns):
+                    if column.dtype != pl.List:
+                        cells.update(dict(as_text(column).drop_nulls().value_counts(sort=True).iter_rows()))
+                if len(cells) >= _ENOUGH_CELLS:
+                    break
+        return cells
 
 
-def _pooled(heads: list[pl.DataFrame], wanted: Sequence[str]) -> Sample:
-    """Of the columns that may be text, or labels, only those that most files have are left to choose from."""
-    spelling = {names.key(name): name for head in reversed(heads) for name in head.columns}
-    found: dict[str, list[pl.Series]] = defaultdict(list)
-    for head in heads:
-        for column in head:
-            found[column.name if head is heads[0] else spelling[names.key(column.name)]].append(column)
-    for role in ("text", "labels"):
-        usual = [name for name in found if names.likeliest(role, [name])]
-        most = max((len(found[name]) for name in usual), default=0)
-        for name in usual:
-            if len(found[name]) < most and not names.find(name, wanted):
-                del found[name]
-    return {
-        name: pl.concat(each for each in columns if each.dtype == columns[0].dtype)
-        for name, columns in found.items()
-    }
+def _with_encoding(parts: Sequence[Part], reading: Reading) -> Reading:
+    paths, known = [path for part in parts for path in part.paths], reading.layout.encoding
+    if len(paths) == 1 or not is_unicode(known):
+        return reading
+    return reading.laid_out(encoding=shared_encoding(paths) or known)
 
 
 def _recalled(reading: Reading, sample: Sample, settings: SourceSettings) -> Reading:
     """The model's record, less the ids and split that the source no longer has."""
     given = Reading().under(settings).columns
     gone = [name for name in reading.columns if name not in given and not names.find(name, sample)]
-    reading = reading.changed(
-        **{role: None for role in ("id_column", "split_column") if getattr(reading, role) in gone}
-    )
+    if reading.id_column in gone:
+        reading = reading.changed(id_column=None)
+    if reading.split_column in gone:
+        reading = reading.changed(split_column=None)
     if gone := [name for name in gone if name in reading.columns]:
         if not reading.layout.has_columns:  # its names were lablda's own
             return Reading(layout=reading.layout, remove=reading.remove).under(settings)
@@ -139,16 +123,10 @@ def _recalled(reading: Reading, sample: Sample, settings: SourceSettings) -> Rea
     return reading
 
 
-def _count_cells(part: Part, open_table: Callable[[Part], Table], reading: Reading) -> Counter[str]:
-    cells = Counter[str]()
-    with faults_of(part.name):
-        for batch in open_table(part).batches(Request(reading.label_columns)):
-            for column in columns_in(batch, reading.label_columns):
-                if column.dtype != pl.List:
-                    cells.update(dict(as_text(column).drop_nulls().value_counts(sort=True).iter_rows()))
-            if len(cells) >= _ENOUGH_CELLS:
-                break
-    return cells
+def _may_need_cutting(reading: Reading, sample: Sample) -> bool:
+    kinds = [sample[name].cells.dtype for name in reading.label_columns]
+    has_strings = not all(kind == WORDS or kind.is_numeric() for kind in kinds)
+    return has_strings and reading.label_form == "names" and reading.label_delimiter != NO_DELIMITER
 
 
 def _shared_delimiter(cells: dict[str, Counter[str]], reading: Reading) -> str | None:

@@ -55,6 +55,13 @@ def test_the_flags_of_training_hold_for_every_later_command(tickets, lablda):
         assert "'heading' + 'story'" in lablda(command, "tickets.csv").out
 
 
+def test_ignoring_the_split_is_not_remembered(tickets, lablda):
+    tickets.with_columns(split=pl.Series(["train"] * 290 + ["test"] * 10)).write_csv("tickets.csv")
+    first = lablda("run", "tickets.csv", *FLAGS, "--ignore-split", "--json").json()
+    assert first["documents"]["test"] > 10 and "Split" not in first["how_read"]
+    assert lablda("run", "tickets.csv", "--json").json()["documents"]["test"] <= 10
+
+
 def test_an_inbox_is_read_as_the_model_was(tickets, lablda, workdir):
     from lablda_core.settings import Settings
     from lablda_flows.launch import launch

@@ -65,11 +65,20 @@ def test_a_newer_format_says_to_upgrade(tmp_path):
         LabeledLDA.load(tmp_path / "newer")
 
 
-def test_a_format_1_model_still_gives_its_scores():
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_model_of_each_format_still_gives_its_scores(number):
     model, expected = (
-        LabeledLDA.load(FIXTURES / "format-1.lablda"),
-        json.loads((FIXTURES / "format-1.json").read_text()),
+        LabeledLDA.load(FIXTURES / f"format-{number}.lablda"),
+        json.loads((FIXTURES / f"format-{number}.json").read_text()),
     )
     np.testing.assert_allclose(model.decision_function(expected["texts"]), expected["scores"], atol=1e-4)
     assert model.predict(expected["texts"]) == expected["labels"]
     assert not model.explain(expected["texts"]).is_empty()
+
+
+def test_a_format_1_model_keeps_its_tokeniser_also_when_saved_again(tmp_path):
+    LabeledLDA.load(FIXTURES / "format-1.lablda").save(tmp_path / "again")
+    for path in (FIXTURES / "format-1.lablda", tmp_path / "again"):
+        # It cuts an address into words, and today's keeps the host whole.
+        assert LabeledLDA.load(path).predict(["www.dough.com"]) == [["baking"]]
+    assert LabeledLDA.load(FIXTURES / "format-2.lablda").predict(["www.dough.com"]) == [[]]
