@@ -122,15 +122,18 @@ def _detect(sample: bytes, usual: str | None = None) -> str:
     import chardet
 
     guesses = chardet.detect_all(sample, ignore_threshold=True, prefer_superset=True, compat_names=False)
-    likely = [each["encoding"] for each in guesses if each["confidence"] >= guesses[0]["confidence"] / 4]
-    names = [codecs.lookup(name).name for name in likely if name]
-    if not names:
+    if not guesses[0]["encoding"]:
         raise InputError("it is not a text file, or needs --encoding.")
-    if is_unicode(names[0]):
-        return names[0]
+    if is_unicode(guesses[0]["encoding"]):
+        return codecs.lookup(guesses[0]["encoding"]).name
     if _is_partly_utf8(sample):  # any other encoding would garble those lines, so the rest are refused
         return "utf-8"
-    return usual if usual and codecs.lookup(usual).name in names else names[0]
+    # English with a few accents fits many encodings equally well, and is then mostly Windows-1252.
+    odds = {"cp1252": 1.1} | ({codecs.lookup(usual).name: 4.0} if usual else {})
+    named = [
+        (codecs.lookup(each["encoding"]).name, each["confidence"]) for each in guesses if each["encoding"]
+    ]
+    return max(named, key=lambda guess: guess[1] * odds.get(guess[0], 1))[0]
 
 
 def _is_partly_utf8(sample: bytes) -> bool:

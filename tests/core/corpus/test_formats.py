@@ -269,6 +269,8 @@ def test_a_short_row_is_read_and_pointed_out(write, caplog):
         ("Siparişim gelmedi, lütfen paramı iade edin çünkü ürün bozuk çıktı", "cp1254"),
         ("Заказ не пришёл, прошу вернуть деньги", "cp1251"),
         ("注文した商品がまだ届いていません。", "cp932"),
+        ("It costs £5 now", "cp1252"),
+        ("Niccolò says that the naïve résumé of José is off", "cp1252"),
         ("plain words in a wide encoding", "utf-16-le"),
     ],
 )
