@@ -62,13 +62,12 @@ def recut(documents: pl.DataFrame, cut: Callable[[str], list[str]]) -> pl.DataFr
 
 def columns_in(batch: pl.DataFrame, wanted: Sequence[str | None]) -> list[pl.Series]:
     """Those that the batch has, each with its repeats: JSON records may leave keys out."""
-    columns = batch.columns
-    found = [names.with_repeats(name, columns) for name in wanted if name]
-    return [
-        batch[name]
-        for each in found
-        for name in (each[:1] if each and batch[each[0]].dtype == WORDS else each)
-    ]
+    found = []
+    for name in filter(None, wanted):
+        repeats = [batch[each] for each in names.with_repeats(name, batch.columns)]
+        # Beside an object of labels, `cats.1` is one of its keys.
+        found += repeats[:1] if repeats and repeats[0].dtype == WORDS else repeats
+    return found
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -98,12 +97,8 @@ def _documents(batch: pl.DataFrame, reading: Reading, numbers: pl.Series, seen: 
 
 def _unread(columns: list[str], reading: Reading) -> list[str]:
     used = {name for wanted in reading.columns for name in names.with_repeats(wanted, columns)}
-    used |= {
-        name
-        for wanted in reading.columns
-        for name in roots_of(wanted, columns)
-        if "[" in wanted or "(" in wanted
-    }
+    paths = [wanted for wanted in reading.columns if "[" in wanted or "(" in wanted]
+    used |= {name for path in paths for name in roots_of(path, columns)}
     parents = {name.rpartition(".")[0] for name in columns}
     spare = (name for name in names.without_repeats(columns) if name not in used and name not in parents)
     return [name for name in spare if name.partition(".")[0] not in used]
@@ -144,9 +139,9 @@ def _labels(batch: pl.DataFrame, reading: Reading, seen: Observations) -> pl.Ser
         ]
     if not lists:
         return pl.repeat([], batch.height, dtype=WORDS, eager=True)
-    labels = pl.select(
-        pl.concat_list(map(_places, lists) if reading.label_form == "vectors" else lists)
-    ).to_series()
+    if reading.label_form == "vectors":
+        lists = list(map(_places, lists))
+    labels = pl.select(pl.concat_list(lists)).to_series()
     empty = [value.lower() for value in reading.empty_labels or ()]
     distinct = labels.explode().drop_nulls().unique()
     dropped = distinct.filter(distinct.str.to_lowercase().is_in(empty)).to_list()

@@ -34,7 +34,8 @@ EXPORTS = [Export(**export) for export in _KNOWN["export"]]
 
 @lru_cache(maxsize=1 << 14)
 def key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
+    """Alike for names that differ in case or spacing, but not for C, C++ and C#."""
+    return re.sub(r"[^\w+#]+|_", "", unicodedata.normalize("NFKC", name).casefold()) or name
 
 
 def find(wanted: str, names: Collection[str]) -> str | None:

@@ -72,17 +72,9 @@ class Reading(_Record):
 
     def of_text_files(self) -> Self:
         """Files have no columns, so the settings that name some do not apply."""
-        return (
-            self.without_labels()
-            .laid_out(format="text")
-            .changed(
-                text_columns=("text",),
-                tokens_column=None,
-                label_columns=("labels",),
-                id_column="id",
-                split_column="split",
-            )
-        )
+        own = Reading(text_columns=("text",), label_columns=("labels",), id_column="id", split_column="split")
+        kept = {"layout": self.layout, "named_format": self.named_format, "remove": self.remove}
+        return own.changed(**kept).laid_out(format="text")
 
     def without_labels(self) -> Self:
         return self.changed(

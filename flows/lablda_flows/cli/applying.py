@@ -45,15 +45,11 @@ def _apply(
     if options.output:
         check_result_path(options.output, options.source, model)
     tagger, documents = Tagger.load(model), 0
-    how = (
-        settings.only(SourceSettings),
-        Reading.stored(tagger.extras),
-        tagger.plan.knows if with_labels else None,
-    )
+    trained, is_label = Reading.stored(tagger.extras), tagger.plan.knows if with_labels else None
 
     def results(progress: ProgressBar) -> Iterator[pl.DataFrame]:
         nonlocal documents
-        for batch in stream_new(options.source, *how):
+        for batch in stream_new(options.source, settings.only(SourceSettings), trained, is_label):
             yield method(tagger, batch, option, settings.threads)
             documents += len(batch)
             progress(f"{documents:,} documents", 0, 0)

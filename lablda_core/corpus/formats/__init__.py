@@ -53,12 +53,10 @@ def open_table(path: Path, name: str, settings: SourceSettings, usual: Reading) 
     if layout.format == "json":
         return Table(layout, partial(json_records.read, path, encoding))
     if layout.format == "text":
-        return Table(
-            layout, lambda _: iter([pl.DataFrame({"id": [name], "text": [read_document(path, encoding)]})])
-        )
-    separator = settings.separator or (
-        usual.layout.separator if usual.layout.format == layout.format else None
-    )
+        document = pl.DataFrame({"id": [name], "text": [read_document(path, encoding)]})
+        return Table(layout, lambda _: iter([document]))
+    is_as_usual = usual.layout.format == layout.format
+    separator = settings.separator or (usual.layout.separator if is_as_usual else None)
     return peers.open_table(path, layout.changed(separator=separator))
 
 

@@ -123,9 +123,8 @@ def _column_of(values: list[Any]) -> pl.Series:
     kinds = set(map(type, cells))
     if list in kinds and str not in kinds:
         return pl.Series(cells, dtype=WORDS)
-    return pl.Series(
-        [json.dumps(cell) if isinstance(cell, list) else cell for cell in cells], dtype=pl.String
-    )
+    written = [json.dumps(cell) if isinstance(cell, list) else cell for cell in cells]
+    return pl.Series(written, dtype=pl.String)
 
 
 def _plain(value: Any) -> Any:
@@ -146,8 +145,10 @@ def _text(value: Any) -> str | None:
         return None if value != value else str(value).removesuffix(".0")
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, bytes):  # as a UUID is often stored
-        return value.hex()
+    if isinstance(value, bytes):
+        with suppress(UnicodeError):
+            return value.decode()
+        return value.hex()  # as a UUID is often stored
     if value is None:
         return None
     text = str(value)
