@@ -83,7 +83,7 @@ def first_bytes(path: Path, count: int = 512) -> bytes:
 
 
 def find_encoding(path: Path, usual: str | None = None) -> str:
-    """chardet's choice, or the source's `usual` encoding unless chardet finds that far less likely."""
+    """chardet's choice, or the source's `usual` encoding where the file says too little."""
     return _detect(_sample(path), usual)
 
 
@@ -129,7 +129,9 @@ def _detect(sample: bytes, usual: str | None = None) -> str:
     if _is_partly_utf8(sample):  # any other encoding would garble those lines, so the rest are refused
         return "utf-8"
     # English with a few accents fits many encodings equally well, and is then mostly Windows-1252.
-    odds = {"cp1252": 1.1} | ({codecs.lookup(usual).name: 4.0} if usual else {})
+    odds = {"cp1252": 1.1}
+    if usual:  # The less a file shows for itself, the more the rest of its source counts.
+        odds[codecs.lookup(usual).name] = 1.1 + 30 / sum(byte > 127 or not byte for byte in sample)
     named = [
         (codecs.lookup(each["encoding"]).name, each["confidence"]) for each in guesses if each["encoding"]
     ]

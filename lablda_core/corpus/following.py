@@ -26,6 +26,8 @@ def read_part(
     def fitting(request: Request) -> Iterator[pl.DataFrame]:
         batches = table.batches(request)
         first = next(batches)
+        if reading.id_column and first.height and not names.find(reading.id_column, first.columns):
+            seen.note(f"{part.name} has no {reading.id_column!r}, so its rows are numbered.")
         if (
             first.is_empty()
             or not _lacking(reading, first.columns)

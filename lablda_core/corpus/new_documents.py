@@ -32,6 +32,7 @@ def read_new(
     is_label: Callable[[str], bool] | None = None,
 ) -> Iterator[pl.DataFrame]:
     """Corpus frames. They have labels only if `is_label` tells which the model knows."""
+    trained = trained.without_own_names()
     wanted = trained.under(settings, part.usually_removed).changed(split_column=None)
     wanted = wanted if is_label else wanted.without_labels()
     with faults_of(part.name):
@@ -40,16 +41,19 @@ def read_new(
             reading = wanted.of_text_files()
         else:
             reading = _adapted(table, wanted, trained, with_labels=bool(is_label))
-            for lack in _stand_ins(reading, wanted) if trained.layout.has_columns else ():
+            for lack in _stand_ins(reading, wanted):
                 seen.note(f"{part.name} lacks the model's {lack}.")
-        read = partial(documents_of, part, table, seen=seen, with_split=False)
-        if not is_label:
-            yield from read(reading.without_labels())
-        elif settings.label_delimiter:
-            yield from read(reading)
-        else:
-            cut = partial(cut_into_known, is_known=is_label, usual=trained.label_delimiter)
-            yield from (recut(each, cut) for each in read(reading.changed(label_delimiter=NO_DELIMITER)))
+        reading = reading if is_label else reading.without_labels()
+        reading = reading.changed(label_delimiter=settings.label_delimiter or NO_DELIMITER)
+        for documents in documents_of(part, table, reading, seen, with_split=False):
+            if set(reading.remove) - {"none"} and (documents["text"].str.strip_chars() == "").any():
+                removed = " and ".join(reading.remove)
+                seen.note(f"Some documents have no text once their {removed} are cut. Try --remove none.")
+            if is_label and not settings.label_delimiter:
+                documents = recut(
+                    documents, partial(cut_into_known, is_known=is_label, usual=trained.label_delimiter)
+                )
+            yield documents
 
 
 def _adapted(table: Table, wanted: Reading, trained: Reading, with_labels: bool) -> Reading:

@@ -70,11 +70,22 @@ class Reading(_Record):
     def laid_out(self, **values: Any) -> Self:
         return self.changed(layout=self.layout.changed(**values))
 
-    def of_text_files(self) -> Self:
+    def of_text_files(self) -> "Reading":
         """Files have no columns, so the settings that name some do not apply."""
         own = Reading(text_columns=("text",), label_columns=("labels",), id_column="id", split_column="split")
         kept = {"layout": self.layout, "named_format": self.named_format, "remove": self.remove}
         return own.changed(**kept).laid_out(format="text")
+
+    def without_own_names(self) -> Self:
+        """The names that lablda gave to the parts of a line or a file say nothing about a table's."""
+        unnamed = {
+            "text_columns": (),
+            "label_columns": (),
+            "label_form": None,
+            "id_column": None,
+            "split_column": None,
+        }
+        return self if self.layout.has_columns else self.changed(**unnamed)
 
     def without_labels(self) -> Self:
         return self.changed(
@@ -82,7 +93,7 @@ class Reading(_Record):
         )
 
     def with_named_format(self, settings: SourceSettings) -> SourceSettings:
-        """For a later run on the same source."""
+        """For a later run, to sort a folder's files as before."""
         is_named = settings.input_format != "auto"
         return settings if is_named else settings.model_copy(update={"input_format": self.named_format})
 

@@ -12,7 +12,9 @@ from typing import Any
 
 import polars as pl
 
+from lablda_core.corpus import names
 from lablda_core.corpus.documents import OTHER_COLUMNS
+from lablda_core.corpus.faults import faults_of
 from lablda_core.corpus.following import read_part
 from lablda_core.corpus.formats.table import Request
 from lablda_core.corpus.formats.values import frame_batches
@@ -70,8 +72,8 @@ def inspect_source(
     source: Any, settings: SourceSettings, remembered: Reading | None, rows: int
 ) -> Inspection:
     """All of it is read, so that no fault is left for training to find."""
-    settings = remembered.with_named_format(settings) if remembered else settings
-    with _parts_of(source, settings, seen := Observations()) as parts:
+    sorting = remembered.with_named_format(settings) if remembered else settings
+    with _parts_of(source, sorting, seen := Observations()) as parts:
         reading = survey(parts, settings, remembered, seen.note)
         documents, first = 0, []
         for frame in _joined(read_part(part, settings, reading, seen) for part in parts):
@@ -83,9 +85,13 @@ def inspect_source(
 def save_frame(frame: Any, settings: SourceSettings, path: Path) -> None:
     """Write a user's frame as a file that reads as the frame does, so that the model knows its columns."""
     part = _as_part(frame)
-    reading = survey([part], settings)
-    (table,) = frame_batches(part.frame, Request(reading.columns), rows=max(len(part.frame), 1))
-    (table if reading.id_column else table.with_row_index("id", offset=1)).write_parquet(path)
+    # The file will hold nested values flattened, so every path that may be wanted is followed now.
+    paths = [path for export in names.EXPORTS for path in (*export.text, *export.labels)]
+    request = Request([*Reading().under(settings).columns, *paths])
+    with faults_of(part.name):
+        (table,) = frame_batches(part.frame, request, rows=max(len(part.frame), 1))
+    has_ids = settings.id_column or names.likeliest("id", table.columns)
+    (table if has_ids else table.with_row_index("id", offset=1)).write_parquet(path)
 
 
 @contextmanager

@@ -36,7 +36,8 @@ def survey(
     if_unlabelled: Callable[[str], None] | None = None,
 ) -> Reading:
     """If no one column is called what labels are, that is an error, or else `if_unlabelled` is told."""
-    reading = _with_encoding(parts, (remembered or Reading()).under(settings, parts[0].usually_removed))
+    recalled = remembered.without_own_names() if remembered else Reading()
+    reading = _with_encoding(parts, recalled.under(settings, parts[0].usually_removed))
     if isinstance(parts[0], TextFiles):
         return reading.of_text_files()
 
@@ -44,7 +45,7 @@ def survey(
     sample = Sample(files.heads, reading.columns)
     with faults_of(files.first.name):
         layout = files.open(files.first).layout
-        if remembered:
+        if remembered and remembered.layout.has_columns == layout.has_columns:
             reading = _recalled(reading, sample, settings)
         else:
             reading = reading.changed(layout=layout).laid_out(
@@ -52,6 +53,8 @@ def survey(
             )
         sample, reading = as_export(sample, reading)
         reading = choose_text(sample, reading)
+        # Ids that one export lacks may come back in the next.
+        reading = reading.changed(id_column=reading.id_column or recalled.id_column)
         try:
             reading = choose_labels(sample, reading)
         except NoLabels as doubt:
@@ -113,8 +116,6 @@ def _recalled(reading: Reading, sample: Sample, settings: SourceSettings) -> Rea
     if reading.split_column in gone:
         reading = reading.changed(split_column=None)
     if gone := [name for name in gone if name in reading.columns]:
-        if not reading.layout.has_columns:  # its names were lablda's own
-            return Reading(layout=reading.layout, remove=reading.remove).under(settings)
         flag = "--label-columns" if gone[0] in reading.label_columns else "--text-columns"
         raise InputError(
             f"it lacks {names.listed(gone)}, which the model was trained on. Choose anew with {flag} from "

@@ -45,8 +45,8 @@ class SourceSettings(Group):
     """The character between a CSV file's fields, or tab (default: found from the header)."""
     quote: Quote = None
     """The quotes around a CSV file's fields (default: found from the file)."""
-    headerless: bool = False
-    """The table has no header, so its columns are called 1, 2, 3 and so on."""
+    headerless: bool | None = None
+    """The table has no header, so its columns are called 1, 2, 3 and so on (default: off)."""
     sheet: str | None = None
     """The Excel sheet to read (default: the one with a text column)."""
     encoding: str | None = None

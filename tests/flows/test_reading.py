@@ -82,6 +82,7 @@ def test_a_model_of_a_frame_knows_its_columns(tickets, lablda):
     lablda_flows.run(
         tickets.drop("ticket_no").to_pandas(), text_columns="heading", label_columns="team", name="mine"
     )
+    assert lablda_flows.run(tickets.head(295), name="mine")["reading"]["text_columns"] == ["heading"]
     assert json.loads(lablda("predict", "mine", "tickets.csv").out.splitlines()[0])["labels"]
 
 

@@ -38,7 +38,7 @@ _SUPPORTED = "lablda reads CSV, TSV, Excel, JSON, JSON Lines, Parquet and plain 
 
 def open_table(path: Path, name: str, settings: SourceSettings, usual: Reading) -> Table:
     """The file that the user knows as `name`. What it does not show of its layout is as `usual` says."""
-    wanted = () if usual.layout.headerless else usual.content_columns
+    wanted = [column for column in usual.content_columns if not column.isdigit()]
     kind = _binary_format(path, name, settings)
     if kind == "parquet":
         from lablda_core.corpus.formats import parquet
@@ -110,14 +110,13 @@ def _text_format(
     is_as_usual = usual.layout.headerless and separator and separator in lines[0]
     if known_names > 1 or settings.headerless or settings.separator or is_as_usual:
         return "csv"
+    is_tabbed = fmean("\t" in line.strip() for line in lines) >= 0.7
+    if usual.named_format in peers.TABBED and (is_tabbed or (usual.named_format == "mallet" and not named)):
+        return usual.named_format
     # One known name could also be a label, in a peer's layout.
     if layout := peers.recognise(lines):
         return layout
-    if named or known_names or (len(lines) > 2 and fmean("\t" in line.strip() for line in lines) >= 0.7):
+    if named or known_names or (is_tabbed and len(lines) > 2):
         return "csv"
     # In these, a line with no labels looks like any other line of text.
-    return (
-        usual.layout.format
-        if usual.layout.format in ("fasttext", "jgibb") or usual.named_format == "mallet"
-        else "text"
-    )
+    return usual.layout.format if usual.layout.format in ("fasttext", "jgibb") else "text"

@@ -17,6 +17,7 @@ from lablda_core.corpus.formats.values import roots_of, table_of
 from lablda_core.errors import InputError
 
 _BUFFER_BYTES = 1 << 20
+_PLAIN_TYPES = ("string", "binary", "int", "uint", "bool", "double", "float", "null")
 
 
 def read(path: Path, request: Request) -> Iterator[pl.DataFrame]:
@@ -27,7 +28,7 @@ def read(path: Path, request: Request) -> Iterator[pl.DataFrame]:
             pq.ParquetFile(plain, buffer_size=_BUFFER_BYTES, pre_buffer=False) as file,
         ):
             schema = file.schema_arrow
-            wanted, class_names = _wanted(schema, request), _class_names(schema)
+            wanted, class_names = _wanted(schema, request), _class_names(file)
             batches = file.iter_batches(_batch_rows(file, wanted), columns=wanted, use_threads=False)
             for batch in batches if file.metadata.num_rows else [schema.empty_table()]:
                 columns = {
@@ -64,19 +65,14 @@ def _is_plain(kind: pa.DataType) -> bool:
     """Whether it is text or numbers, or lists of them, which Polars is sure to take."""
     if hasattr(kind, "value_type") and not pa.types.is_fixed_size_list(kind):
         return not pa.types.is_nested(kind.value_type) and _is_plain(kind.value_type)
-    return (
-        str(kind)
-        .removeprefix("large_")
-        .startswith(("string", "binary", "int", "uint", "bool", "double", "float", "null"))
-    )
+    return str(kind).removeprefix("large_").startswith(_PLAIN_TYPES)
 
 
 def _may_be_words(kind: pa.DataType) -> bool:
     """Images, times and amounts are neither text nor labels, and nor are the values inside a map."""
     if kind.num_fields:
-        return not pa.types.is_map(kind) and any(
-            _may_be_words(kind.field(n).type) for n in range(kind.num_fields)
-        )
+        inner = (kind.field(number).type for number in range(kind.num_fields))
+        return not pa.types.is_map(kind) and any(map(_may_be_words, inner))
     return _is_plain(kind) and "binary" not in str(kind)
 
 
@@ -87,34 +83,33 @@ def _values(column: pa.Array, class_names: list[str] | None) -> pl.Series | list
     if class_names is None:
         return values
     named = pl.element().replace_strict(range(len(class_names)), class_names, default=None)
-    is_list = values.dtype == pl.List
-    return (
-        values.list.eval(named) if is_list else values.implode().list.eval(named).explode(empty_as_null=False)
-    )
+    if values.dtype == pl.List:
+        return values.list.eval(named)
+    return values.implode().list.eval(named).explode(empty_as_null=False)
 
 
 def _as_python(column: pa.Array) -> list[Any]:
-    if pa.types.is_struct(column.type):  # field by field, since one may be of a type that Python lacks
-        fields = {
-            f.name: _as_python(each)
-            for f, each in zip(column.type, column.flatten(), strict=True)
-            if _may_be_words(f.type)
-        }
-        return [dict(zip(fields, row, strict=True)) for row in zip(*fields.values(), strict=True)] or [
-            None
-        ] * len(column)
-    return column.to_pylist(maps_as_pydicts="lossy")
+    if not pa.types.is_struct(column.type):
+        return column.to_pylist(maps_as_pydicts="lossy")
+    # Field by field, since one may be of a type that Python lacks.
+    fields = {
+        each.name: _as_python(column.field(each.name)) for each in column.type if _may_be_words(each.type)
+    }
+    is_there = column.is_valid().to_pylist()
+    return [
+        {name: fields[name][row] for name in fields} if there else None for row, there in enumerate(is_there)
+    ]
 
 
 def _empty(rows: int) -> pl.Series:
     return pl.repeat(None, rows, dtype=pl.String, eager=True)
 
 
-def _class_names(schema: pa.Schema) -> dict[str, list[str]]:
+def _class_names(file: pq.ParquetFile) -> dict[str, list[str]]:
     """Hugging Face datasets stores a label as its place in a list of names, and no label as -1."""
-    found = {}
+    found, schema = {}, file.schema_arrow
     with suppress(ValueError, KeyError, TypeError, AttributeError):
-        for name, feature in json.loads(schema.metadata[b"huggingface"])["info"]["features"].items():
+        for name, feature in json.loads(file.metadata.metadata[b"huggingface"])["info"]["features"].items():
             feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
             if feature.get("_type") == "ClassLabel" and "int" in str(schema.field(name).type):
                 found[name] = list(map(str, feature["names"]))

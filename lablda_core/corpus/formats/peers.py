@@ -21,6 +21,8 @@ _JGIBB_LABELS = re.compile(r"\s*\[([\d\s,;]*)\]\s*")
 _LOST_BRACKET = re.compile(r"\s*(\[\s*\d+[\s,][^]]*$|\d[\d\s,]*\])")
 _QUOTED_FIELD = re.compile(r'"((?:[^"]|"")*+)"')  # as a spreadsheet saves it
 
+TABBED = ("mallet", "labels-tab-text", "text-tab-labels")
+
 Fields = list[str]
 
 

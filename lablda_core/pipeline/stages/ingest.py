@@ -73,7 +73,7 @@ class Shards(Output):
 @Stage
 def ingest(step: Step[SourceSettings], source: Source) -> Shards:
     """Read each new or changed part of the source into Parquet shards."""
-    read, how = _read if source.labelled else _read_what_can_be, (source.settings, source.reading)
+    read, how = _read if source.labelled else _read_what_can_be, (step.settings, source.reading)
     try:
         pieces = [
             ((mark, source.labelled, source.reading), partial(_unless_changed, read, part, mark, *how))

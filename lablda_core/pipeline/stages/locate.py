@@ -21,7 +21,6 @@ class Source:
     """As a context, it removes what was downloaded or unpacked."""
 
     def __init__(self, address: str | None, settings: SourceSettings, scratch: Path, labelled: bool) -> None:
-        self.settings = settings
         self.labelled = labelled  # or else it is an inbox, of documents to tag
         self.reading = Reading()  # for an inbox, the model's
         self.seen = Observations()  # before any file is read
@@ -47,12 +46,12 @@ class Source:
 def locate(step: Step[SourceSettings], labelled: bool, model: Version | None) -> Source:
     """Fetch or list the source's files, hash them, and decide how they are read."""
     remembered = reading_of(model)
-    settings = remembered.with_named_format(step.settings) if remembered and labelled else step.settings
+    sorting = remembered.with_named_format(step.settings) if remembered and labelled else step.settings
     with ExitStack() as unless_failed:
         scratch = new_partial(step.job.cache.folder / "download")
-        source = unless_failed.enter_context(Source(step.job.source, settings, scratch, labelled))
+        source = unless_failed.enter_context(Source(step.job.source, sorting, scratch, labelled))
         step.progress(f"Found {len(source.fingerprints):,} parts", 0, 0)
-        source.reading = _decide(source, model) if labelled else remembered or Reading()
+        source.reading = _decide(source, step.settings, model) if labelled else remembered or Reading()
         unless_failed.pop_all()
     return source
 
@@ -66,9 +65,9 @@ def check_unchanged(part: corpus.Part, fingerprint: str) -> None:
         raise TransientError(f"{part.name} changed while it was being read.")
 
 
-def _decide(source: Source, model: Version | None) -> Reading:
+def _decide(source: Source, settings: SourceSettings, model: Version | None) -> Reading:
     """Files that the model was trained on are not looked at again, unless the new ones change the record."""
-    remembered, settings = reading_of(model), source.settings
+    remembered = reading_of(model)
     if model and remembered and remembered.under(settings) == remembered:
         known = {each["fingerprint"] for each in model.record["inputs"]}
         new = [part for part, mark in source.fingerprints.items() if mark not in known]

@@ -174,3 +174,40 @@ def test_the_files_of_a_competition(write, tmp_path):
     write("test.csv", "id,keyword,text\n2,flood,two\n")
     write("sample_submission.csv", "id,target\n2,0\n")
     assert read_corpus(tmp_path).rows() == [("2", "two", [], "test"), ("1", "one", ["1"], "train")]
+
+
+def test_a_file_that_clearly_shows_another_encoding_is_read_by_that(write):
+    french = reading_of(write("a.csv", "text;label\nLe café était très mauvais;a\n".encode("cp1252")))
+    polish = "Proszę o zwrot płatności, ponieważ zamówienie zostało źle wysłane"
+    path = write("b.csv", ("text;label\n" + f"{polish};a\n" * 20).encode("cp1250"))
+    assert new(path, french)["text"][0] == polish
+
+
+def test_a_table_may_gain_a_header(write):
+    trained = reading_of(
+        write("a.csv", "a,one\nb,two\n"), headerless=True, text_columns="2", label_columns="1"
+    )
+    path = write("b.csv", "team,story\na,one\n")
+    assert new(path, trained, text_columns="story")["text"].to_list() == ["one"]
+    assert not trained.under(SourceSettings(headerless=False)).layout.headerless
+
+
+def test_a_named_format_holds_for_files_like_those_that_needed_it(write):
+    trained = reading_of(write("a.txt", "1 a one two\n2 b three\n"), input_format="mallet")
+    assert reading_of(write("b.txt", "1 b four\n"), trained) == trained
+    later = reading_of(write("b.jsonl", '{"title": "a", "text": "b", "tags": ["c"]}'), trained)
+    assert (later.layout.format, later.text_columns) == ("json", ("title", "text"))
+
+
+def test_a_model_of_folders_reads_the_title_of_a_table(write):
+    trained = reading_of(INPUTS / "label-folders")
+    assert new(write("a.csv", "title,text\na,b\n"), trained)["text"][0] == "a\n\nb"
+
+
+def test_removed_parts_erase_no_document_unsaid(write, caplog):
+    new(write("a.csv", "text\none line\n"), reading_of(write("t.csv", TICKETS), remove="headers"))
+    assert "no text once their headers are cut. Try --remove none" in caplog.text
+
+
+def test_ids_are_remembered_through_an_export_that_lacks_them(trained, write):
+    assert reading_of(write("a.csv", "title,body,tags\na,b,c\n"), trained).id_column == "ticket_no"
