@@ -106,11 +106,11 @@ def _unread(columns: list[str], reading: Reading) -> list[str]:
 
 def _text(columns: list[pl.Series], reading: Reading) -> pl.Series:
     pieces = [each.alias("").list.join("\n") if each.dtype == WORDS else as_text(each) for each in columns]
-    if set(reading.remove) - {"none"}:
+    if reading.removed_parts:
         from lablda_core.corpus.newsgroups import remove_parts
 
         # From the body alone: after a title and a blank line, all of it would pass for a footer.
-        pieces[-1] = remove_parts(pieces[-1].fill_null(""), reading.remove)
+        pieces[-1] = remove_parts(pieces[-1].fill_null(""), reading.removed_parts)
     joined = pl.concat_str([each.replace("", None) for each in pieces], separator="\n\n", ignore_nulls=True)
     return pl.select(joined).to_series().fill_null("")
 

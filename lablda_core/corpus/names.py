@@ -62,7 +62,8 @@ def likeliest(role: str, names: Iterable[str]) -> list[str]:
         return next((place for place, rank in enumerate(ranks) if key(name) in rank), as_ending)
 
     ranked = {name: rank for name in names if (rank := rank_of(name)) is not None}
-    return [name for name, rank in ranked.items() if rank == min(ranked.values())]
+    best = min(ranked.values(), default=None)
+    return [name for name, rank in ranked.items() if rank == best]
 
 
 def says(kind: str, name: str) -> bool:

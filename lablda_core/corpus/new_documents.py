@@ -46,8 +46,8 @@ def read_new(
         reading = reading if is_label else reading.without_labels()
         reading = reading.changed(label_delimiter=settings.label_delimiter or NO_DELIMITER)
         for documents in documents_of(part, table, reading, seen, with_split=False):
-            if set(reading.remove) - {"none"} and (documents["text"].str.strip_chars() == "").any():
-                removed = " and ".join(reading.remove)
+            if reading.removed_parts and (documents["text"].str.strip_chars() == "").any():
+                removed = " and ".join(reading.removed_parts)
                 seen.note(f"Some documents have no text once their {removed} are cut. Try --remove none.")
             if is_label and not settings.label_delimiter:
                 documents = recut(

@@ -95,11 +95,10 @@ def describe_reading(reading: Reading, seen: Observations) -> dict[str, str]:
     )
     has_columns = reading.layout.has_columns
     text = " + ".join(map(repr, reading.content_columns)) + (", as tokens" if reading.tokens_column else "")
-    removed = " and ".join(part for part in reading.remove if part != "none")
     lines = {
         "Format": layouts + (f", from {reading.export}" if reading.export else ""),
         "Text": text if has_columns else "",
-        "Removed": removed,
+        "Removed": " and ".join(reading.removed_parts),
         "Labels": _describe_labels(reading, seen.labels, has_columns),
         "Ids": (repr(reading.id_column) if reading.id_column else "the rows' numbers") if has_columns else "",
         "Split": repr(reading.split_column)

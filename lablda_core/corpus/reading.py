@@ -64,6 +64,10 @@ class Reading(_Record):
         return tuple(dict.fromkeys(filter(None, named)))
 
     @property
+    def removed_parts(self) -> list[PostPart]:
+        return [part for part in self.remove if part != "none"]
+
+    @property
     def has_column_per_label(self) -> bool:
         return self.label_form in ("named columns", "all columns")
 

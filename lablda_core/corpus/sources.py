@@ -43,7 +43,7 @@ def read_corpus(source: Any = None, **settings: Any) -> pl.DataFrame:
 
     `settings` are those of the command line, such as `text_columns=["title", "body"]`.
     """
-    return pl.concat(stream_corpus(source, SourceSettings.parse(**settings)), how="diagonal")
+    return pl.concat(stream_corpus(source, SourceSettings.parse(**settings)))
 
 
 def stream_corpus(source: Any, settings: SourceSettings) -> Iterator[pl.DataFrame]:
@@ -79,7 +79,7 @@ def inspect_source(
         for frame in _joined(read_part(part, settings, reading, seen) for part in parts):
             first += [frame.head(rows - documents)] if documents <= rows else []
             documents += len(frame)
-    return Inspection(reading, seen, documents, pl.concat(first, how="diagonal"))
+    return Inspection(reading, seen, documents, pl.concat(first))
 
 
 def save_frame(frame: Any, settings: SourceSettings, path: Path) -> None:

@@ -6,11 +6,13 @@ from lablda_core.errors import InputError
 from lablda_core.settings import Settings
 from lablda_flows.cli.display import columns, show
 from lablda_flows.launch import RUN_FLOW, TUNE_FLOW, launch
-from lablda_flows.outcome import describe
 
 
 def run(options: Namespace, settings: Settings) -> None:
     outcome = launch(RUN_FLOW, options.source, settings)
+    # Not at the top: it brings Polars, which should load while the server starts.
+    from lablda_flows.outcome import describe
+
     show(options, outcome, describe(outcome))
 
 
