@@ -25,7 +25,7 @@ bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks $(PARTS)
 
 lock: $(BIN)/uv
-	$(BIN)/uv pip compile --quiet pyproject.toml --extra dask --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra dask --extra dev --extra encoder --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file requirements.lock
 
 $(INSTALLED): pyproject.toml requirements.lock | $(BIN)/uv

@@ -6,32 +6,43 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from lablda_core.attribution.nearest import KeptExamples
 from lablda_core.errors import InputError
 from lablda_core.labels import LabelPlan
 from lablda_core.model.allowed import assign_topics
 from lablda_core.model.memory import check_memory
 from lablda_core.model.priors import DEFAULT_SMOOTHING
+from lablda_core.model.topics import Topics
 from lablda_core.model.training import Runtime, WarmStart, train_topics
 from lablda_core.scoring.batch import Batch
-from lablda_core.scoring.ensemble import Ensemble, fit_blended, scorer_types
+from lablda_core.scoring.blend import BLEND, ENCODER, NGRAMS, blended_for, fit_blended
+from lablda_core.scoring.ensemble import Ensemble
 from lablda_core.scoring.examples import Examples
+from lablda_core.scoring.rehearsal import rehearse
 from lablda_core.scoring.scorer import LabelStatistics
 from lablda_core.scoring.topic_scorer import TopicScorer
 from lablda_core.scoring.validation import Choice, choose_on_validation
 from lablda_core.settings import ModelSettings
 from lablda_core.tagger import Tagger
+from lablda_core.text.bags import word_frequencies
 from lablda_core.text.tokeniser import tokenise
 from lablda_core.text.vocabulary import Vocabulary, places_in
 
 # Shares of n_sweeps that continued training runs, after a small change of the corpus and after a large one.
 _FEW_SWEEPS, _MORE_SWEEPS = 0.08, 0.25
+_TERSE_SHARE = 0.0005
 
 
 def can_train(has_words: np.ndarray, has_labels: np.ndarray, settings: ModelSettings) -> np.ndarray:
-    """Which documents have words, and labels unless the settings let the others train too."""
+    """Which documents have words, and labels unless the settings let the others train too.
+
+    The blend may also learn from a labelled text that has nothing but function words.
+    """
     if not (has_words & has_labels).any():
         raise InputError("No training document has both a label and a word that the vocabulary keeps.")
-    return has_words & (has_labels | settings.train_unlabelled)
+    return np.where(
+        has_words, has_labels | settings.train_unlabelled, has_labels & (settings.scorer == BLEND)
+    )
 
 
 @dataclass(frozen=True)
@@ -46,51 +57,77 @@ class Fitting:
     """A model's examples, all of which `can_train`, checked against the settings and the memory."""
 
     def __init__(
-        self, examples: Examples, vocabulary: Vocabulary, plan: LabelPlan, settings: ModelSettings
+        self, examples: Examples, plan: LabelPlan, settings: ModelSettings, threads: int | None
     ) -> None:
-        if len(scorer_types(settings)) > 1:
-            examples = replace(examples, label_names=_as_documents(plan.labels, vocabulary))
-        self.examples, self.vocabulary, self.plan, self.settings = examples, vocabulary, plan, settings
+        self.plan, self.settings = plan, settings
         self.topic_labels = assign_topics(plan.labels, settings)
         check_memory(examples.counts, examples.targets, self.topic_labels)
+        self.blended = blended_for(examples, settings)
+        documents = examples.documents
+        self.expects_wordless = NGRAMS in self.blended and (bool(examples.encoder) or _is_terse(documents))
+        if not documents.has_words.all():
+            kept = documents.has_words | (documents.has_text if self.expects_wordless else False)
+            examples = examples.take(np.flatnonzero(kept))
+
+        def as_documents(texts: list[str]) -> Batch:
+            column, vocabulary = pl.Series(texts, dtype=pl.String), examples.vocabulary
+            counts = vocabulary.encode(tokenise(column, vocabulary.token_settings))
+            return Batch(counts, lambda: column).with_vectors(examples.encoder, threads)
+
+        self.examples = replace(
+            examples,
+            documents=examples.documents.with_vectors(examples.encoder, threads),
+            label_names=as_documents(plan.names_in_words()) if self.blended else None,
+            label_descriptions=as_documents(plan.descriptions()) if plan.info else None,
+        )
 
     def validate(self, runtime: Runtime) -> Choice:
-        return choose_on_validation(self.examples, self.topic_labels, self.settings, runtime)
+        return choose_on_validation(self.examples, self.topic_labels, self.blended, self.settings, runtime)
 
     def fit(self, runtime: Runtime, earlier: Earlier | None = None) -> Tagger:
         """Choose what the settings leave open on validation data, then train on all the documents."""
         examples, settings = self.examples, self.settings
         if earlier and earlier.keep_choices:
             used, smoothing = earlier.tagger.settings, DEFAULT_SMOOTHING  # those settings hold eta itself
-            calibrations = earlier.tagger.calibrations
+            blended, calibrations = earlier.tagger.blended, earlier.tagger.calibrations
         else:
             choice = self.validate(runtime)
             used = settings.model_copy(update={"term_weight": choice.term_weight})
-            smoothing, calibrations = choice.smoothing, choice.calibrations
+            smoothing, blended, calibrations = choice.smoothing, choice.blended, choice.calibrations
 
-        schedule, start = used, None
-        if earlier:
-            sweeps = round(settings.n_sweeps * (_FEW_SWEEPS if earlier.keep_choices else _MORE_SWEEPS))
-            schedule = used.model_copy(update={"n_sweeps": max(1, sweeps), "burn_in": 0})
-            start = _renumbered(earlier.tagger, self.vocabulary, self.plan.labels, self.topic_labels)
-        topics = train_topics(
-            examples.counts, examples.targets, self.topic_labels, schedule, runtime, start, smoothing
-        )
-
+        topics = self._train_topics(used, smoothing, runtime, earlier)
         ensemble = Ensemble(
             TopicScorer(topics, used.model_copy(update={"eta": settings.eta or float(topics.eta[0])})),
-            fit_blended(examples, settings, runtime.threads),
+            fit_blended(blended, examples, settings.seed, runtime.threads),
             LabelStatistics.of(examples),
             calibrations,
             examples.single_label,
+            self.expects_wordless and not {NGRAMS, ENCODER}.isdisjoint(blended),
+            rehearse(examples, self.topic_labels, blended, used, runtime.threads),
         )
-        return Tagger(self.vocabulary, self.plan, ensemble, len(examples))
+        kept = KeptExamples.of(examples, topics.weights) if settings.keep_examples else None
+        return Tagger(examples.vocabulary, self.plan, ensemble, len(examples), kept)
+
+    def _train_topics(
+        self, settings: ModelSettings, smoothing: float, runtime: Runtime, earlier: Earlier | None
+    ) -> Topics:
+        examples, start = self.examples.for_topics(), None
+        if earlier:
+            sweeps = round(settings.n_sweeps * (_FEW_SWEEPS if earlier.keep_choices else _MORE_SWEEPS))
+            settings = settings.model_copy(update={"n_sweeps": max(1, sweeps), "burn_in": 0})
+            start = _renumbered(earlier.tagger, examples.vocabulary, self.plan.labels, self.topic_labels)
+        return train_topics(
+            examples.counts, examples.targets, self.topic_labels, settings, runtime, start, smoothing
+        )
 
 
-def _as_documents(labels: list[str], vocabulary: Vocabulary) -> Batch:
-    # Labels such as 7 are codes, and say nothing of the word 7, or of a matrix's seventh column.
-    names = pl.Series(labels).str.replace(r"^\d+$", "")
-    return Batch(vocabulary.encode(tokenise(names, vocabulary.token_settings)), lambda: names)
+def _is_terse(documents: Batch) -> bool:
+    """Whether some documents share no word with any other. New ones like them will have no known word."""
+    counts = documents.counts
+    is_shared = word_frequencies(counts.indices, counts.data, counts.shape[1])[1] > 1
+    isolated = np.flatnonzero(counts @ is_shared.astype(np.float32) == 0)
+    enough = max(2, _TERSE_SHARE * len(documents))
+    return len(isolated) >= enough and documents[isolated].has_text.sum() >= enough
 
 
 def _renumbered(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from lablda_core.model.allowed import name_topics
 from lablda_core.tagger import Tagger
 
 
@@ -12,7 +13,8 @@ def summarise_model(tagger: Tagger, top_words: int) -> dict[str, Any]:
     occurrences = topics.weights.occurrences
     chances = occurrences[occurrences > 0] / occurrences.sum()
     ranked = topics.top_words(top_words)
-    described = zip(tagger.topic_names, topics.topic_labels, topics.sizes, topics.alpha, ranked, strict=True)
+    names = name_topics(tagger.plan.names, topics.topic_labels)
+    described = zip(names, topics.topic_labels, topics.sizes, topics.alpha, ranked, strict=True)
     return {
         "documents": tagger.n_documents,
         "words": int(occurrences.sum()),

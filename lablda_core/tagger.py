@@ -12,14 +12,16 @@ import polars as pl
 from scipy import sparse
 
 from lablda_core.archive import Members, read_archive, write_archive
+from lablda_core.attribution.nearest import KeptExamples
+from lablda_core.encoder.encoding import Encoder
 from lablda_core.errors import InputError
 from lablda_core.evaluation.verdicts import Truth, Verdicts, judge, verdict_table
 from lablda_core.labels import LabelPlan
 from lablda_core.model.allowed import name_topics
 from lablda_core.model.topics import Topics
-from lablda_core.scoring.batch import Batch
+from lablda_core.scoring.batch import Batch, map_slices
 from lablda_core.scoring.calibration import Calibration
-from lablda_core.scoring.ensemble import Ensemble, map_slices
+from lablda_core.scoring.ensemble import Ensemble
 from lablda_core.scoring.examples import label_matrix
 from lablda_core.scoring.predictions import Picks, pick, predictions_table
 from lablda_core.settings import ModelSettings
@@ -32,12 +34,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-FORMAT = 2
+FORMAT = 3
 
 
 class Evaluated(NamedTuple):
     verdicts: dict[str, pl.DataFrame]  # by scorer, a row for each document that has labels
     picks: list[Picks]  # of every document
+    own: pl.DataFrame  # the verdicts of the scorer that gives the tags
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Tagger:
     plan: LabelPlan
     _ensemble: Ensemble
     n_documents: int
+    _examples: KeptExamples | None = None
     extras: dict[str, Any] = field(default_factory=dict)  # what `save` was given, in a loaded model
 
     @property
@@ -64,6 +68,20 @@ class Tagger:
     @property
     def calibrations(self) -> dict[str, Calibration]:
         return self._ensemble.calibrations
+
+    @property
+    def blended(self) -> list[str]:
+        """The scorers beside the topic model."""
+        return list(self._ensemble.blended)
+
+    @property
+    def encoder(self) -> Encoder | None:
+        return self._ensemble.encoder
+
+    @property
+    def expects_wordless(self) -> bool:
+        """Whether it may tag a text that has no word of the vocabulary."""
+        return self._ensemble.expects_wordless
 
     @property
     def single_label(self) -> bool:
@@ -87,15 +105,17 @@ class Tagger:
     def encode(self, frame: pl.DataFrame, threads: int | None = None) -> Batch:
         """The documents of a corpus frame, in the model's words."""
         tokens = tokenise(documents_of(frame), self.vocabulary.token_settings, threads)
-        return Batch(self.vocabulary.encode(tokens), lambda: frame["text"])
+        vectors = frame.get_column(self.encoder.column, default=None) if self.encoder else None
+        counts = self.vocabulary.encode(tokens)
+        return Batch(counts, lambda: frame["text"], None if vectors is None else vectors.to_numpy())
 
     def topic_shares(self, batch: Batch, threads: int | None = None) -> np.ndarray:
         """Documents x topics."""
         shares = self._ensemble.topic_scorer.topic_shares
-        return np.vstack(self._map(lambda _, part: shares(part), batch, threads))
+        return np.vstack(map_slices(lambda _, part: shares(part), batch, len(self.topics.alpha), threads))
 
     def scores(self, batch: Batch, threads: int | None = None) -> np.ndarray:
-        """Documents x labels, from 0 to 1. All 0 for a document with no known words."""
+        """Documents x labels, from 0 to 1. All 0 for a document that the model knows nothing in."""
         return np.vstack(self._map(lambda _, part: self._decide(part)[0], batch, threads))
 
     def predict(self, batch: Batch, threads: int | None = None) -> sparse.csr_array:
@@ -107,7 +127,7 @@ class Tagger:
         """id, labels, ranking and reason, for each row of a corpus frame."""
         batch = self.encode(frame, threads)
         picks = self._map(lambda _, part: pick(*self._decide(part), top_k), batch, threads)
-        return predictions_table(frame.select("id", has_text=HAS_TEXT), picks, self.labels)
+        return predictions_table(frame.select("id", has_text=HAS_TEXT), picks, self.plan)
 
     def evaluate(
         self,
@@ -122,11 +142,16 @@ class Tagger:
         The labels go through the label plan. One that the model lacks is a miss. The `unranked` come last.
         """
         truth = Truth.of(self.plan.apply(labels, keep_unknown=True), self.labels)
-        ensemble, own, left_out = self._ensemble, self.settings.scorer, np.isin(self.labels, unranked)
+        ensemble, own, left_out = (
+            self._ensemble,
+            self._ensemble.name_for(batch),
+            np.isin(self.labels, unranked),
+        )
+        judged = list(self.calibrations) if own == self.settings.scorer else [own]
 
         def of_slice(rows: slice, part: Batch) -> tuple[dict[str, Verdicts], Picks]:
             labelled = np.flatnonzero(truth.n_true[rows])
-            names = list(self.calibrations) if len(labelled) else []
+            names = judged if len(labelled) else []
             scores, verdicts = ensemble.scores(part, names or [own]), {}
             for name in names:
                 theirs = scores[name][labelled]
@@ -137,35 +162,47 @@ class Tagger:
             return verdicts, pick(scores[own], ensemble.choose(scores[own], own), top_k)
 
         verdicts, picks = zip(*self._map(of_slice, batch, threads), strict=True)
-        tables = {
-            name: verdict_table([each[name] for each in verdicts if each]) for name in self.calibrations
-        }
-        return Evaluated(tables, list(picks))
+        tables = {name: verdict_table([each[name] for each in verdicts if each]) for name in judged}
+        return Evaluated(tables, list(picks), tables[own])
 
     def explain(self, frame: pl.DataFrame, words: bool = False, threads: int | None = None) -> pl.DataFrame:
         """Each row's passages, credited to its own labels if the model knows any, else to predicted ones."""
+        from lablda_core.attribution.grounds import tags_with_grounds, with_notes
         from lablda_core.attribution.passages import credit_words, to_passages
 
         targets = label_matrix(self.plan.apply(frame["labels"]), self.labels)
-        if len(unlabelled := np.flatnonzero(np.diff(targets.indptr) == 0)):
-            predicted = self.predict(self.encode(frame[unlabelled], threads), threads).tocoo()
-            places = (unlabelled[predicted.row].astype(np.int32), predicted.col)
-            targets = targets + sparse.csr_array((predicted.data, places), shape=targets.shape)
+        unlabelled = np.flatnonzero(np.diff(targets.indptr) == 0)
+        batch = self.encode(frame[unlabelled], threads)
+
+        def tags_of(rows: slice, part: Batch) -> pl.DataFrame:
+            tags = tags_with_grounds(self._ensemble, part)
+            if self._examples:
+                pairs = tags["row"].to_numpy(), tags["label"].to_numpy()
+                tags = tags.with_columns(self._examples.nearest(part, *pairs, self.topics.weights))
+            return tags.with_columns(row=unlabelled[rows][tags["row"]])
+
+        tags = pl.concat(self._map(tags_of, batch, threads))
+        places = tags["row"].cast(pl.Int32).to_numpy(), tags["label"].cast(pl.Int32).to_numpy()
+        targets = targets + sparse.csr_array((np.ones(len(tags), bool), places), shape=targets.shape)
         tokens = credit_words(frame, targets, self.vocabulary, self.topics, self._label_words, threads)
-        passages = to_passages(tokens, frame["text"], words)
+        passages = with_notes(to_passages(tokens, frame["text"], words), tags)
         names = {
             "row": frame["id"].gather(passages["row"]),
             "label": pl.Series(self.labels).gather(passages["label"]),
         }
+        if self.plan.has_names:
+            names["name"] = pl.Series(self.plan.names).gather(passages["label"])
         return passages.with_columns(**names).rename({"row": "id"})
 
     def _decide(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
         """The scores, and the labels that they choose."""
-        name = self.settings.scorer
+        name = self._ensemble.name_for(batch)
         scores = self._ensemble.scores(batch, [name])[name]
         return scores, self._ensemble.choose(scores, name)
 
     def _map(self, job: Callable[[slice, Batch], T], batch: Batch, threads: int | None) -> list[T]:
+        if batch.read_texts:
+            batch = batch.with_vectors(self.encoder, threads)
         return map_slices(job, batch, len(self.topics.alpha), threads)
 
     @cached_property
@@ -180,11 +217,13 @@ class Tagger:
             "vocabulary/": self.vocabulary.to_members(),
             "labels": self.plan.to_json(),
             "ranker/": self._ensemble.to_members(),
+            **({"examples/": self._examples.to_members()} if self._examples else {}),
         }
         write_archive(Path(path), members)
 
     @classmethod
-    def load(cls, path: str | Path) -> Self:
+    def load(cls, path: str | Path, encoder: str | None = None) -> Self:
+        """`encoder` says where the model's encoder is, if that has changed."""
         if not Path(path).is_file():
             raise InputError(f"There is no model file at {path}.")
         try:
@@ -197,7 +236,9 @@ class Tagger:
             members = read_archive(Path(path))
             vocabulary = Vocabulary.from_members(_migrated(members, about["format"])["vocabulary/"])
             plan, ensemble = LabelPlan.from_json(members["labels"]), Ensemble.from_members(members["ranker/"])
-            tagger = cls(vocabulary, plan, ensemble, about["documents"], about)
+            ensemble = ensemble.with_encoder_at(encoder) if encoder else ensemble
+            examples = KeptExamples.from_members(members["examples/"]) if "examples/" in members else None
+            tagger = cls(vocabulary, plan, ensemble, about["documents"], examples, about)
             if tagger.topics.label_counts.shape != (len(vocabulary), len(plan.labels)):
                 raise ValueError("its parts do not fit together")
         except InputError:

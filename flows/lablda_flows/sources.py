@@ -38,6 +38,8 @@ def check_inputs(source: str | None, settings: Settings) -> None:
     """Refuse a mistyped path before a server starts or a workspace is made."""
     if settings.label_rules and not settings.label_rules.is_file():
         raise InputError(f"There is no rules file {str(settings.label_rules)!r}: check --label-rules.")
+    if settings.label_info and not settings.label_info.is_file():
+        raise InputError(f"There is no file {str(settings.label_info)!r}: check --label-info.")
     source = from_parameter(source)
     if source is None or is_url(source):
         return

@@ -29,7 +29,7 @@ def tune_flow(
     """
     with runner("tune", source, settings) as run:
         if output:
-            check_output(output, run.source, settings.label_rules)
+            check_output(output, run.source, settings.label_rules, settings.label_info)
         config = (output or run.store.reports / "tuned.toml").resolve()
         check_replaceable(config)
         results = graph.tune(run)

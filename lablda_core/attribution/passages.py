@@ -77,6 +77,10 @@ def credit_words(
 def to_passages(tokens: pl.DataFrame, texts: pl.Series, with_words: bool) -> pl.DataFrame:
     """Join runs of tokens that have one label: row, start, end, label, score, text, snippet (and words)."""
     changes = (pl.col("row").diff() != 0) | (pl.col("label").diff() != 0)
+    # A run with no known word, such as "Is it", shows nothing: it joins the passage after it, or before.
+    telling = pl.when(pl.col("known").any().over("passage")).then("label")
+    tokens = tokens.with_columns(passage=changes.fill_null(True).cum_sum()).with_columns(label=telling)
+    tokens = tokens.with_columns(pl.col("label").backward_fill().forward_fill().over("row"))
     tokens = tokens.with_columns(passage=changes.fill_null(True).cum_sum())
     span = {"start": pl.first("wide_start"), "end": pl.last("wide_end")}
     word = pl.struct("start", "end", "share", "evidence").filter("known")

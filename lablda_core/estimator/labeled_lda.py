@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from lablda_core.encoder.encoding import Encoder
 from lablda_core.errors import InputError
 from lablda_core.estimator.classes import Classes
 from lablda_core.estimator.documents import as_counts, as_frame, as_tokens, column_vocabulary, is_matrix
@@ -53,6 +54,8 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
     inference_prior: float = _DEFAULT.inference_prior
     inference_sweeps: int = _DEFAULT.inference_sweeps
     scorer: str = _DEFAULT.scorer
+    encoder: str | None = _DEFAULT.encoder
+    keep_examples: bool = _DEFAULT.keep_examples
     validation_fraction: float = _DEFAULT.validation_fraction
     tokeniser: str = _DEFAULT.tokeniser
     strip_html: bool = _DEFAULT.strip_html
@@ -91,8 +94,10 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
             batch = Batch(vocabulary.encode(tokens), texts)
         plan, model_settings = LabelPlan.identity(named), settings.only(ModelSettings)
         rows = np.flatnonzero(can_train(batch.has_words, has_labels, model_settings))
-        examples = Examples(batch, label_matrix(named, plan.labels)).take(rows)
-        tagger = Fitting(examples, vocabulary, plan, model_settings).fit(Runtime(self._threads))
+        encoder = Encoder.find(settings.encoder, settings.strip_html) if settings.encoder else None
+        targets, ids = label_matrix(named, plan.labels), pl.int_range(len(batch), eager=True)
+        examples = Examples(batch, targets, vocabulary, ids, encoder=encoder).take(rows)
+        tagger = Fitting(examples, plan, model_settings, self._threads).fit(Runtime(self._threads))
         return self._adopt(tagger, classes)
 
     def transform(self, X: Any) -> np.ndarray:
@@ -109,7 +114,7 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Documents x `classes_`. A document with no known words gets the labels' shares of training."""
         batch = self._batch(X)
         scores = self._by_class(self.tagger_.scores(batch, self._threads)).astype(np.float64)
-        scores[~batch.has_words] = self._class_priors
+        scores[~scores.any(axis=1)] = self._class_priors
         return scores / scores.sum(axis=1, keepdims=True) if self.tagger_.single_label else scores
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -133,11 +138,12 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
         if not (has_labels := (named.list.len() > 0).to_numpy()).any():
             raise InputError("No document has a label to score against.")
         tagger = self.tagger_
-        verdicts = tagger.evaluate(batch, named, self._threads).verdicts[tagger.settings.scorer]
+        _, picks, verdicts = tagger.evaluate(batch, named, self._threads)
         earned = verdicts["hit" if tagger.single_label else "average_precision"].to_numpy()
         if self._classes.form == "one":
             is_commonest = named.list.contains(str(self._classes.values[self._class_priors.argmax()]))
-            earned = np.where(batch.has_words[has_labels], earned, is_commonest.to_numpy()[has_labels])
+            is_tagged = np.concatenate([each.n_chosen for each in picks]) > 0
+            earned = np.where(is_tagged[has_labels], earned, is_commonest.to_numpy()[has_labels])
         weights = None if sample_weight is None else np.asarray(sample_weight)[has_labels]
         return float(np.average(earned, weights=weights))
 
@@ -191,9 +197,9 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.tagger_.save(path, classes=asdict(self._classes), settings=self._given)
 
     @classmethod
-    def load(cls, path: str | Path) -> Self:
-        """Read a model that `save` or `lablda run` wrote."""
-        tagger = Tagger.load(path)
+    def load(cls, path: str | Path, encoder: str | None = None) -> Self:
+        """Read a model that `save` or `lablda run` wrote. `encoder` says where its encoder now is."""
+        tagger = Tagger.load(path, encoder)
         given = tagger.extras.get("settings", {})
         settings = Settings.parse(**given)
         parameters = {name: getattr(settings, name) for name in given if name != "seed"}

@@ -1,12 +1,14 @@
 """What becomes of each tag. A model stores this, so it imports nothing heavy."""
 
 import json
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import polars as pl
 
+from lablda_core.labels.info import LabelInfo, ancestors, described, in_words
 from lablda_core.labels.rules import Patterns
 from lablda_core.labels.spelling import spelling_key
 from lablda_core.labels.usage import document_counts, renamed, tag_uses
@@ -37,6 +39,7 @@ class LabelPlan:
     drop_patterns: list[str] = field(default_factory=list)
     # The spelling keys whose unseen spellings are recognised. None is all of them.
     open_keys: list[str] | None = None
+    info: dict[str, LabelInfo] = field(default_factory=dict)  # of kept labels, and of those above them
 
     @classmethod
     def identity(cls, labels: pl.Series) -> Self:
@@ -45,6 +48,13 @@ class LabelPlan:
         rows = [(tag, tag, True, count, count, "kept") for tag, count in document_counts(uses).items()]
         tags = pl.DataFrame(rows, schema=TAG_SCHEMA, orient="row")
         return cls(tags, summarise_plan(uses, uses, uses, len(labels)), open_keys=[])
+
+    @staticmethod
+    def unused_rows(labels: list[str]) -> pl.DataFrame:
+        """Rows of `tags` for labels that no document has."""
+        return pl.DataFrame(
+            [(label, label, True, 0, 0, "kept") for label in labels], TAG_SCHEMA, orient="row"
+        )
 
     @cached_property
     def table(self) -> pl.DataFrame:
@@ -56,13 +66,52 @@ class LabelPlan:
     def labels(self) -> list[str]:
         return sorted(set(self.tags.filter("kept")["name"]))
 
+    @cached_property
+    def names(self) -> list[str]:
+        """`labels` as people are shown them. Where two have one name, each is followed by its label."""
+        names = [self.info.get(label, LabelInfo()).name or label for label in self.labels]
+        uses = Counter(names)
+        return [
+            f"{name} ({label})" if uses[name] > 1 and name != label else name
+            for name, label in zip(names, self.labels, strict=True)
+        ]
+
+    @property
+    def has_names(self) -> bool:
+        return self.names != self.labels
+
+    def names_in_words(self) -> list[str]:
+        return [in_words(self.info.get(label, LabelInfo()).name or label) for label in self.labels]
+
+    def descriptions(self) -> list[str]:
+        """Each label's name and description, as one text."""
+        return [described(label, self.info.get(label, LabelInfo())) for label in self.labels]
+
+    @cached_property
+    def kin(self) -> set[tuple[str, str]]:
+        """The pairs of labels of which one is broader than the other, in both orders."""
+        pairs = {(label, above) for label in self.labels for above in ancestors(label, self.info)}
+        return pairs | {(above, label) for label, above in pairs}
+
+    def by_name(self) -> "LabelPlan":
+        """The plan with each label called by its name, in the same order. It is only for showing."""
+        shown = dict(zip(self.labels, self.names, strict=True))
+        own_rows = self.unused_rows(self.names)
+        tags = self.tags.with_columns(pl.col("raw", "name").replace(shown))
+        plan = replace(
+            self, tags=pl.concat([tags, own_rows]).unique("raw", keep="first", maintain_order=True), info={}
+        )
+        kin = {(shown.get(one, one), shown.get(other, other)) for one, other in self.kin}
+        vars(plan).update(labels=self.names, kin=kin)
+        return plan
+
     def apply(self, labels: pl.Series, keep_unknown: bool = False) -> pl.Series:
         """Clean each list of raw tags.
 
         With `keep_unknown`, pruned and unseen labels stay, each under one name, so that they can be counted.
         """
         uses = tag_uses(labels)
-        names = {tag: self._name_of(tag) for tag in uses["tag"].unique()}
+        names = {tag: self.label_of(tag) for tag in uses["tag"].unique()}
         if not keep_unknown:
             kept = set(self.labels)
             names = {tag: name for tag, name in names.items() if name in kept}
@@ -86,6 +135,7 @@ class LabelPlan:
                 "suggestions": self.suggestions.to_dict(as_series=False),
                 "drop_patterns": self.drop_patterns,
                 "open_keys": self.open_keys,
+                "info": self.info,
             },
             ensure_ascii=False,
         )
@@ -99,9 +149,11 @@ class LabelPlan:
             pl.DataFrame(stored["suggestions"], schema=SUGGESTION_SCHEMA),
             stored["drop_patterns"],
             stored["open_keys"],
+            {label: LabelInfo(*cells) for label, cells in stored.get("info", {}).items()},
         )
 
-    def _name_of(self, tag: str) -> str | None:
+    def label_of(self, tag: str) -> str | None:
+        """The label that a tag belongs to, kept or not; None if a rule drops it."""
         if tag in self._by_tag:
             return self._by_tag[tag]
         if self._patterns.match(tag):

@@ -1,5 +1,7 @@
 """Which labels have too few documents to learn, or too many to mean anything."""
 
+from collections.abc import Collection
+
 import polars as pl
 
 from lablda_core.errors import InputError
@@ -31,8 +33,10 @@ def default_minimum(uses: pl.DataFrame) -> int:
     return 1
 
 
-def prune(uses: pl.DataFrame, documents: int, settings: LabelSettings) -> tuple[dict[str, str], int]:
-    """Why each pruned label goes, and the minimum number of documents that was applied."""
+def prune(
+    uses: pl.DataFrame, documents: int, settings: LabelSettings, spared: Collection[str] = ()
+) -> tuple[dict[str, str], int]:
+    """Why each pruned label goes, and the minimum of documents. By default, the `spared` are exempt."""
     counts = document_counts(uses)
     most = settings.max_label_share
     pruned = {
@@ -43,7 +47,12 @@ def prune(uses: pl.DataFrame, documents: int, settings: LabelSettings) -> tuple[
     require_two(len(counts) - len(pruned), f"max_label_share = {most:g}", "Raise --max-label-share")
 
     minimum = settings.min_label_docs or default_minimum(uses.filter(~pl.col("tag").is_in(list(pruned))))
-    pruned |= {label: f"fewer than {minimum} documents" for label, count in counts.items() if count < minimum}
+    rare = [label for label, count in counts.items() if count < minimum]
+    pruned |= {
+        label: f"fewer than {minimum} documents"
+        for label in rare
+        if settings.min_label_docs or label not in spared
+    }
     kept = [label for label in counts if label not in pruned]
     require_two(len(kept), f"min_label_docs = {minimum}", "Lower --min-label-docs (1 keeps every label)")
 

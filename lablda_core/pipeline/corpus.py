@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 
 from lablda_core.corpus.reading import Reading
+from lablda_core.encoder.encoding import Encoder
+from lablda_core.pipeline.stages.encode import Vectors
 from lablda_core.pipeline.stages.ingest import Shards
 from lablda_core.pipeline.stages.split import Splits
 from lablda_core.pipeline.stages.vocabulary import WordCounts
@@ -23,10 +25,15 @@ class Corpus:
     shards: Shards
     splits: Splits
     counts: WordCounts
+    encoder: Encoder | None = None
+    vectors: Vectors | None = None
 
     @property
     def digest(self) -> str:
-        return digest(self.reading.model_dump(), self.shards.digest, self.splits.digest, self.counts.digest)
+        outputs = filter(None, (self.shards, self.splits, self.counts, self.vectors))
+        return digest(
+            self.reading.model_dump(), self.encoder and vars(self.encoder), *(each.digest for each in outputs)
+        )
 
     def frame(self, rows: np.ndarray) -> pl.DataFrame:
         """The corpus frame of `rows`, which are in order."""
@@ -35,7 +42,12 @@ class Corpus:
     def batch(self, rows: np.ndarray) -> "Batch":
         from lablda_core.scoring.batch import Batch
 
-        return Batch(self.counts.take(rows), cache(partial(self.texts, rows)))
+        return Batch(self.counts.take(rows), cache(partial(self.texts, rows)), self.vectors_of(rows))
 
     def texts(self, rows: np.ndarray) -> pl.Series:
-        return self.frame(rows)["text"]
+        return self.shards.take(self.splits.read("shard", "row")[rows], "text").to_series()
+
+    def vectors_of(self, rows: np.ndarray) -> np.ndarray | None:
+        if not (self.encoder and self.vectors):
+            return None
+        return self.vectors.take(self.splits.read("shard", "row")[rows], self.encoder)

@@ -4,9 +4,12 @@ import logging
 from typing import Any
 
 from lablda_core.corpus.observations import Observations
+from lablda_core.encoder.encoding import Encoder
+from lablda_core.labels.info import described, read_label_info
 from lablda_core.pipeline.candidate import Candidate
 from lablda_core.pipeline.corpus import Corpus
 from lablda_core.pipeline.runner import Runner
+from lablda_core.pipeline.stages.encode import encode
 from lablda_core.pipeline.stages.evaluate import evaluate
 from lablda_core.pipeline.stages.infer import Tags, infer, tag
 from lablda_core.pipeline.stages.ingest import Shards, ingest
@@ -36,12 +39,15 @@ def read(run: Runner, model: Version | None, labelled: bool = True) -> Shards:
 
 
 def prepare(run: Runner, model: Version | None) -> tuple[Corpus, Plan]:
+    settings, info = run.settings, read_label_info(run.settings.label_info)
+    encoder = Encoder.find(settings.encoder, settings.strip_html) if settings.encoder else None
     shards = read(run, model)
     splits = run(split, shards)
     tokens = run(tokenise, shards)
-    counts = run(vocabulary, splits, tokens)
+    counts = run(vocabulary, splits, tokens, [described(*each) for each in info.items()])
     plan = run(labels, splits, counts)
-    return Corpus(run.reading, shards, splits, counts), plan
+    vectors = run(encode, shards, encoder) if encoder else None
+    return Corpus(run.reading, shards, splits, counts, encoder, vectors), plan
 
 
 def make_candidate(run: Runner) -> Candidate:

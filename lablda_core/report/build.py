@@ -1,6 +1,7 @@
 """The report stage: gather each section, then write the page with its metrics and tables beside it."""
 
 import shutil
+from dataclasses import replace
 from typing import Any
 
 from lablda_core.pipeline.candidate import Candidate
@@ -31,12 +32,15 @@ def write_report(
         "confused_pairs": results.confused_pairs,
         "suspect_labels": mistakes.suspects(results),
     }
+    suspected = tables["suspect_labels"]
+    if results.tagger.plan.has_names:  # The tables are for programs, and keep the labels themselves.
+        results = replace(results, by_name=True)
     sections = {
         "quality": quality.gather(results),
         "inputs": inputs.gather(results),
         "explorer": explorer.gather(results),
         "examples": examples.gather(results),
-        "mistakes": mistakes.gather(results, tables["suspect_labels"]),
+        "mistakes": mistakes.gather(results, suspected),
         "provenance": provenance.gather(results),
     }
     page = render_page(sections, results=results, findings=find_all(results), tables=list(tables))

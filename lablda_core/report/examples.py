@@ -21,6 +21,13 @@ def gather(results: Results) -> Section:
     pool = pool.with_columns(
         exact=pl.col("true_labels").list.set_symmetric_difference("predicted").list.len() == 0
     )
+    if kin := results.tagger.plan.kin:
+        # A document that was given a broader or narrower label is neither exactly right nor a mistake.
+        near = [
+            any((own, other) in kin for own in true for other in {*true} ^ {*given})
+            for true, given in pool.select("true_labels", "predicted").iter_rows()
+        ]
+        pool = pool.filter(pl.col("exact") | ~pl.Series(near, dtype=pl.Boolean))
     chosen = pl.concat([_varied(pool.filter(exact=exact)) for exact in (True, False)])
     # The document's own labels compete for its words too, which shows what a missed label had going for it.
     contenders = pl.concat_list("best", pl.col("predicted").list.head(3), "true_labels")
@@ -28,8 +35,13 @@ def gather(results: Results) -> Section:
         labels=contenders.list.unique(maintain_order=True).list.head(MOST_LABELS)
     )
     passages = results.explain(documents, words=True)
+    # Without their labels, the documents are explained as new ones would be.
+    notes = results.explain(documents.with_columns(pl.col("labels").list.head(0))).drop_nulls("note")
+    notes = notes.select("place", "label", "note").unique(maintain_order=True)
     shown = [
-        document | _marked_up(document["text"], passages.filter(place=place).to_dicts())
+        document
+        | _marked_up(document["text"], passages.filter(place=place).to_dicts())
+        | {"notes": notes.filter(place=place).rows(named=True)}
         for place, document in enumerate(documents.iter_rows(named=True))
     ]
     return Section(

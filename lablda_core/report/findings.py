@@ -8,12 +8,14 @@ from typing import Literal
 
 import polars as pl
 
+from lablda_core.encoder.files import SUGGESTED
 from lablda_core.report.results import Results
 from lablda_core.report.wording import excerpt, percent, plural
 
 RARE_BELOW = 10  # training documents
 FEW_TEST_DOCUMENTS = 200
 LEADING_WORDS = 5
+FEW_WORDS = 15_000  # in a label's training documents
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,23 @@ def _baseline(results: Results) -> Finding | None:
     return Finding("note", "The model is level with the baseline", detail, attempt)
 
 
+def _encoder(results: Results) -> Finding | None:
+    """An encoder knows what words mean, which helps most where labels have few words to learn from."""
+    tagger = results.tagger
+    words_a_label = tagger.topics.weights.occurrences.sum() / len(tagger.labels)
+    has_room = (results.metrics["metrics"].get("p_at_1") or 0) < 0.95
+    if tagger.encoder or tagger.settings.scorer == "topics" or not has_room or words_a_label > FEW_WORDS:
+        return None
+    is_english = "the" in tagger.vocabulary.rules.stop_words
+    detail = (
+        f"The average label has only {words_a_label:,.0f} words to learn from. A pretrained encoder knows "
+        "which other words mean the same. It is downloaded once, and runs on this machine."
+    )
+    if not is_english:
+        detail += " Give --encoder one that knows the texts' language."
+    return Finding("note", "An encoder is likely to help", detail, f"--encoder {SUGGESTED}" * is_english)
+
+
 def _convergence(results: Results) -> Finding | None:
     trace = results.tagger.topics.trace
     if len(trace) < 2:
@@ -122,7 +141,8 @@ def _rare_labels(results: Results) -> Finding | None:
         "warning" if len(rare) > others / 4 else "note",
         f"Too rare to learn well: {len(rare):,} of {plural(len(results.per_label), 'label')}",
         f"Each has fewer than {RARE_BELOW} training documents, such as {_listed(rare['label'].head(3))}. "
-        "Label more documents, merge these into broader labels, or prune them.",
+        "Label more documents, describe these with --label-info, merge them into broader labels, or "
+        "prune them.",
         f"--min-label-docs {RARE_BELOW}" if others >= 2 else "",
     )
 
@@ -220,5 +240,5 @@ def _listed(names: Iterable[str]) -> str:
 
 CHECKS: tuple[Callable[[Results], Finding | None], ...] = (
     _against_current, _test_set, _baseline, _convergence, _leakage, _dropped_rows, _coverage, _rare_labels,
-    _confusion, _junk_words, _unknown_words, _duplicate_ids, _idle_rules,
+    _encoder, _confusion, _junk_words, _unknown_words, _duplicate_ids, _idle_rules,
 )  # fmt: skip

@@ -15,7 +15,7 @@ CONFIDENT = 0.8
 
 
 def gather(results: Results, suspected: pl.DataFrame) -> Section:
-    wrong = _varied(_surest_first(results.tested.filter(~pl.col("right"))))
+    wrong = _varied(_surest_first(results.mistaken.filter(split="test")))
     doubted = _disagreements(results).join(wrong, on="fingerprint", how="anti", maintain_order="left")
     matrix = _confusion_matrix(results) if results.metrics["single_label"] else None
     content = {
@@ -36,7 +36,7 @@ def suspects(results: Results) -> pl.DataFrame:
 
 def _disagreements(results: Results) -> pl.DataFrame:
     """Training documents come first: there the model objects although it was taught the given label."""
-    sure = results.judged.filter(~pl.col("right"), pl.col("score") >= CONFIDENT)
+    sure = results.mistaken.filter(pl.col("score") >= CONFIDENT)
     return _surest_first(sure).sort(pl.col("split") != "train", maintain_order=True)
 
 
@@ -71,6 +71,6 @@ def _confusion_matrix(results: Results) -> dict[str, Any] | None:
     totals = dict(pairs["label"].value_counts().iter_rows())
     return {
         "names": names,
-        "counts": square_of_counts(pairs, names),
+        "counts": square_of_counts(pairs.filter(~results.are_kin(pl.col("label"), pl.col("best"))), names),
         "totals": [totals.get(name, 0) for name in names],
     }

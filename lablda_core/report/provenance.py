@@ -65,7 +65,8 @@ def _changes(results: Results) -> dict[str, Any] | None:
     if not changes:
         return None
     schema = pl.Schema({"label": pl.String(), "entered": pl.List(pl.String), "left": pl.List(pl.String)})
-    words = pl.DataFrame(changes["top_words"], schema=schema).with_columns(
+    words = pl.DataFrame(changes["top_words"], schema=schema)
+    words = words.with_columns(results.shown(pl.col("label"))).with_columns(
         results.only_showable("entered"), results.only_showable("left")
     )
     # The top words of rare labels change by chance, so the largest labels come first.

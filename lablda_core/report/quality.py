@@ -12,7 +12,12 @@ METRICS = {
     "macro_f1": ("Macro F1", "F1 averaged over the labels, so a rare one counts as much as a common one."),
 }
 ACCURACY = ("Accuracy", "How often the model gives a document its own label.")
-SCORERS = {"topics": "Topic model", "linear": "Linear model", "naive_bayes": "Naive Bayes"}
+SCORERS = {
+    "topics": "Topic model",
+    "linear": "Linear model",
+    "ngrams": "N-grams",
+    "naive_bayes": "Naive Bayes",
+}
 
 
 def gather(results: Results) -> Section:

@@ -1,6 +1,6 @@
 """What the earlier stages left on disk, read once and only as far as the report needs it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,10 +24,24 @@ class Results:
     run: dict[str, Any]
     history: list[dict[str, Any]]
     show_text: bool
+    by_name: bool = False  # labels go by the names of --label-info
 
     @cached_property
     def tagger(self) -> Tagger:
+        return replace(self._stored, plan=self._stored.plan.by_name()) if self.by_name else self._stored
+
+    @cached_property
+    def _stored(self) -> Tagger:
         return self.candidate.model.load()
+
+    def shown(self, label: pl.Expr) -> pl.Expr:
+        """A label as the report calls it."""
+        return label.replace(self._stored.labels, self.tagger.labels) if self.by_name else label
+
+    def are_kin(self, one: pl.Expr, other: pl.Expr) -> pl.Expr:
+        """Whether one label is broader than the other, so that to give it for the other is no mistake."""
+        pairs = pl.Series(["\n".join(pair) for pair in self.tagger.plan.kin], dtype=pl.String)
+        return (one + "\n" + other).is_in(pairs.implode())
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
@@ -35,11 +49,14 @@ class Results:
 
     @cached_property
     def per_label(self) -> pl.DataFrame:
-        return read_table(self.candidate.evaluation.per_label)
+        return read_table(self.candidate.evaluation.per_label).with_columns(self.shown(pl.col("label")))
 
     @cached_property
     def topics(self) -> pl.DataFrame:
-        topics = read_table(self.candidate.evaluation.topics)
+        topics = read_table(self.candidate.evaluation.topics).with_columns(
+            self.shown(pl.col("label")),
+            name=pl.lit(pl.Series(self.tagger.topic_names)).gather(pl.col("topic")),
+        )
         return topics.with_columns(self.only_showable("top_words"))
 
     @cached_property
@@ -65,6 +82,8 @@ class Results:
     @property
     def documents(self) -> pl.LazyFrame:
         documents = pl.scan_parquet(self.candidate.evaluation.documents, glob=False)
+        if self.by_name:
+            documents = documents.with_columns(pl.col("true_labels").list.eval(self.shown(pl.element())))
         if self.show_text:
             return documents
         # Ids are often titles, file names or addresses.
@@ -81,7 +100,9 @@ class Results:
         predictions = pl.scan_parquet(self.candidate.predictions.table, glob=False)
         best = pl.col("ranking").list.first()
         guesses = predictions.select(
-            predicted="labels", best=best.struct["label"], score=best.struct["score"]
+            predicted=pl.col("labels").list.eval(self.shown(pl.element())),
+            best=self.shown(best.struct["label"]),
+            score=best.struct["score"],
         )
         rows = self.documents.select("id", "split", "true_labels", "words", "fingerprint", "shard", "row")
         return (
@@ -91,6 +112,14 @@ class Results:
             .with_columns(right=pl.col("true_labels").list.contains(pl.col("best")))
             .collect()
         )
+
+    @cached_property
+    def mistaken(self) -> pl.DataFrame:
+        """Those whose first choice is none of their labels, and not broader or narrower than one."""
+        wrong = self.judged.filter(~pl.col("right")).with_row_index()
+        pairs = wrong.select("index", "true_labels", "best").explode("true_labels")
+        excused = pairs.filter(self.are_kin(pl.col("true_labels"), pl.col("best")))["index"]
+        return wrong.filter(~pl.col("index").is_in(excused.implode())).drop("index")
 
     @cached_property
     def tested(self) -> pl.DataFrame:
@@ -104,6 +133,7 @@ class Results:
             taken_for=pl.col("predicted").list.set_difference("true_labels"),
         )
         pairs = swaps.explode("label").explode("taken_for").drop_nulls()
+        pairs = pairs.filter(~self.are_kin(pl.col("label"), pl.col("taken_for")))
         return (
             pairs.group_by("label", "taken_for")
             .len("documents")

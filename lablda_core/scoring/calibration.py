@@ -28,6 +28,7 @@ class Calibration:
     corrections: np.ndarray = field(default_factory=lambda: np.empty((0, 0), np.float32))
     inverse_temperature: float | None = 1.0  # of a softmax over the labels; None for a sigmoid on each
     threshold: float = 0.25  # a document gets its best label, and any other that scores this much
+    is_choice: bool = False  # the first step gives a softmax over the labels, and not a sigmoid on each
 
     @property
     def is_fitted(self) -> bool:
@@ -38,20 +39,28 @@ class Calibration:
         terms = (np.float32(weight) * features[name] for name, weight in self.weights.items())
         return np.asarray(sum(terms, np.float32(self.bias)))
 
+    def chances(self, logits: np.ndarray) -> np.ndarray:
+        return softmax(logits) if self.is_choice else sigmoid(logits)
+
     def correction_inputs(self, shared_logits: np.ndarray) -> np.ndarray:
         """A 1, and then each common label's probability."""
-        chances = sigmoid(shared_logits[:, self.common_labels])
+        if self.is_choice:
+            chances = softmax(shared_logits)[:, self.common_labels]
+        else:
+            chances = sigmoid(shared_logits[:, self.common_labels])
         return np.hstack([np.ones((len(chances), 1), np.float32), chances * (chances > _UNLIKELY)])
 
-    def logits(self, features: Features) -> np.ndarray:
+    def logits(self, features: Features, left_out: np.ndarray | None = None) -> np.ndarray:
         logits = self.shared_logits(features)
+        if left_out is not None:
+            logits[:, left_out] = -1e4
         if not self.is_fitted:
             return logits
         return logits + multiply_dense(self.correction_inputs(logits), self._rows)
 
-    def scores(self, features: Features) -> np.ndarray:
-        """Documents x labels, between 0 and 1."""
-        logits, scale = self.logits(features), self.inverse_temperature
+    def scores(self, features: Features, left_out: np.ndarray | None = None) -> np.ndarray:
+        """Documents x labels, between 0 and 1. The labels `left_out` take no part, and score next to 0."""
+        logits, scale = self.logits(features, left_out), self.inverse_temperature
         return softmax(logits * np.float32(scale)) if scale else sigmoid(logits)
 
     @cached_property
@@ -65,6 +74,7 @@ class Calibration:
             "bias": self.bias,
             "sharpness": self.inverse_temperature,
             "threshold": self.threshold,
+            "is_choice": self.is_choice,
         }
         return {"about": about, "leaders": self.common_labels, "corrections": self.corrections}
 
@@ -73,7 +83,8 @@ class Calibration:
         about, names = members["about"], {stored: name for name, stored in _STORED_NAMES.items()}
         weights = {names.get(stored, stored): weight for stored, weight in about["weights"]}
         corrections = members["leaders"], members["corrections"]
-        return cls(weights, about["bias"], *corrections, about["sharpness"], about["threshold"])
+        steps = about["sharpness"], about["threshold"], about.get("is_choice", False)
+        return cls(weights, about["bias"], *corrections, *steps)
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from lablda_core.encoder.encoding import Encoder
 from lablda_core.scoring.batch import Batch
 from lablda_core.text.tokens import offsets_of
-from lablda_core.text.vocabulary import places_in
+from lablda_core.text.vocabulary import Vocabulary, places_in
 
 
 def label_matrix(labels: pl.Series, known: list[str]) -> sparse.csr_array:
@@ -27,7 +28,12 @@ def label_matrix(labels: pl.Series, known: list[str]) -> sparse.csr_array:
 class Examples:
     documents: Batch
     targets: sparse.csr_array  # documents x labels
-    label_names: Batch | None = None  # each label's name, as a document
+    vocabulary: Vocabulary
+    ids: pl.Series
+    # A document for each label, which is empty if the label has no such text.
+    label_names: Batch | None = None
+    label_descriptions: Batch | None = None
+    encoder: Encoder | None = None  # of the vectors that all these documents then have
 
     def __len__(self) -> int:
         return len(self.documents)
@@ -36,7 +42,27 @@ class Examples:
         """The documents at `rows`, which are in order; no copy is made if that is all of them."""
         if len(rows) == len(self):
             return self
-        return replace(self, documents=self.documents[rows], targets=self.targets[rows])
+        return replace(self, documents=self.documents[rows], targets=self.targets[rows], ids=self.ids[rows])
+
+    def with_label_texts(self) -> Self:
+        """The labelled documents, and each label's name and description as examples of it."""
+        return self.take(self.labelled_rows)._with(self.label_names)._with(self.label_descriptions)
+
+    def for_topics(self) -> Self:
+        """The documents that have words. A description gives its label a topic where nothing else would."""
+        return self.take(np.flatnonzero(self.documents.has_words))._with(self.label_descriptions, True)
+
+    def _with(self, by_label: Batch | None, needs_words: bool = False) -> Self:
+        if by_label is None:
+            return self
+        labels = np.flatnonzero(by_label.has_words if needs_words else by_label.has_text)
+        itself = sparse.eye_array(len(by_label), dtype=bool, format="csr")[labels]
+        return replace(
+            self,
+            documents=Batch.join([self.documents, by_label[labels]]),
+            targets=sparse.vstack([self.targets, itself], format="csr"),
+            ids=self.ids.extend_constant(None, len(labels)),
+        )
 
     @property
     def counts(self) -> sparse.csr_array:

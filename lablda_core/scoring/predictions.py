@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from lablda_core.labels import LabelPlan
 from lablda_core.text.tokens import offsets_of
 
 NO_TEXT = "no text"
@@ -44,16 +45,24 @@ def pick(scores: np.ndarray, chosen: np.ndarray, top_k: int) -> Picks:
     )
 
 
-def predictions_table(rows: pl.DataFrame, batches: list[Picks], labels: list[str]) -> pl.DataFrame:
-    """`rows` (with `has_text`) and their `labels`, `ranking`, and the `reason` if they got none."""
-    picks, names = Picks(*map(np.concatenate, zip(*batches, strict=True))), pl.Series(labels, dtype=pl.String)
+def predictions_table(rows: pl.DataFrame, batches: list[Picks], plan: LabelPlan) -> pl.DataFrame:
+    """`rows` (with `has_text`) and their `labels`, `ranking`, `reason` if they got none, and `names`."""
+    picks, names = (
+        Picks(*map(np.concatenate, zip(*batches, strict=True))),
+        pl.Series(plan.labels, dtype=pl.String),
+    )
     ranking = pl.DataFrame({"label": names.gather(picks.ranked), "score": picks.scores}).to_struct()
     untagged = pl.Series(picks.n_chosen == 0)
-    return rows.with_columns(
+    table = rows.with_columns(
         labels=as_lists(names.gather(picks.chosen), offsets_of(picks.n_chosen)),
         ranking=as_lists(ranking, offsets_of(picks.n_ranked)),
         reason=pl.when(~pl.col("has_text")).then(pl.lit(NO_TEXT)).when(untagged).then(pl.lit(NO_KNOWN_WORDS)),
     ).drop("has_text")
+    if not plan.has_names:
+        return table
+    return table.with_columns(
+        names=as_lists(pl.Series(plan.names).gather(picks.chosen), offsets_of(picks.n_chosen))
+    )
 
 
 def as_lists(values: pl.Series, offsets: np.ndarray) -> pl.Series:

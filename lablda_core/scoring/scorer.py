@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Protocol, Self, runtime_checkable
 
 import numpy as np
 from scipy import sparse
@@ -45,12 +45,27 @@ class LabelStatistics:
         return word_rows((sparse.diags_array(1 / (self.documents + 1)) @ others).tocsr())
 
 
+def joined(by_scorer: dict[str, Features]) -> Features:
+    return {name: values for features in by_scorer.values() for name, values in features.items()}
+
+
+def margin_features(name: str, margin: np.ndarray, labels: LabelStatistics, main_only: bool) -> Features:
+    if main_only:
+        return {name: margin}
+    return {
+        name: margin,
+        f"relative_{name}": margin - margin.max(axis=1, keepdims=True),
+        f"{name}_by_rarity": margin * labels.rarity,
+    }
+
+
 class Scorer(Protocol):
     """A model that gives features for and against each label. Calibration turns them into scores."""
 
     # The features that rank the labels by themselves, the main one first.
     rankings: ClassVar[tuple[str, ...]]
     # The main feature's weight when there is no validation data: for the scorer alone, and in the blend.
+    # A scorer with no weight alone only adds to the others.
     default_weights: ClassVar[tuple[float, float]]
 
     def features(self, batch: Batch, labels: LabelStatistics, main_only: bool) -> Features:
@@ -67,3 +82,11 @@ class BlendedScorer(Scorer, Protocol):
 
     @classmethod
     def from_members(cls, members: Members) -> Self: ...
+
+
+@runtime_checkable
+class ReadsText(Protocol):
+    """A scorer that reads more of a text than its word counts."""
+
+    def recognises(self, batch: Batch) -> np.ndarray:
+        """Which of these documents, none of whose words is in the vocabulary, it can still score."""

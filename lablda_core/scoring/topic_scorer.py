@@ -22,7 +22,7 @@ _TINY = np.float32(1e-12)
 @dataclass(frozen=True)
 class TopicScorer:
     rankings: ClassVar[tuple[str, ...]] = ("log_share", "overlap")
-    default_weights: ClassVar[tuple[float, float]] = (1.0, 0.5)
+    default_weights: ClassVar[tuple[float, float]] = (1.0, 0.2)
 
     topics: Topics
     settings: ModelSettings

@@ -22,6 +22,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "alpha": 0.1,
         "eta": 0.01,
         "inference": "gibbs",
+        "scorer": "topics",
         "validation_fraction": 0,
     },
 }

@@ -14,6 +14,8 @@ class LabelSettings(Group):
     """Merge variants of one label. Turned off, only the rules file merges."""
     label_rules: Path | None = None
     """A file of your own rules, one a line: merge, rename, drop, keep apart."""
+    label_info: Path | None = None
+    """A table with a row for each label, and any of the columns name, description and broader."""
     min_label_docs: PositiveInt | None = None
     """Prune labels with fewer training documents; 1 keeps all (default: 1 to 5, to suit the corpus)."""
     max_label_share: float = Field(default=1.0, gt=0, le=1)

@@ -1,8 +1,8 @@
 """How the model is shaped, trained and applied."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from lablda_core.settings.base import Group
 
@@ -20,7 +20,7 @@ class ModelSettings(Group):
     background_topics: int = Field(default=0, ge=0, le=1000)
     """Topics open to every document."""
     term_weight: TermWeight | None = None
-    """What a token adds to the counts (default: chosen on validation data, else tfidf)."""
+    """What a token adds to the counts (default: tfidf; the topics scorer chooses on validation data)."""
     alpha: Prior | tuple[Prior, ...] | None = None
     """Prior on a document's topics: one number, or one per topic (default: from the documents' size)."""
     eta: Prior | tuple[Prior, ...] | None = None
@@ -39,9 +39,19 @@ class ModelSettings(Group):
     """Fixed-point inference's prior, as a multiple of the document's weight. Smaller gives sharper shares."""
     inference_sweeps: PositiveInt = 20
     """Sweeps that Gibbs inference averages, after burn-in."""
-    scorer: Scorer = "topics"
-    """Rank labels by the topic model alone, or blend it with a linear classifier."""
+    scorer: Scorer = "blend"
+    """Rank labels by the topic model alone, or blend it with linear models and the labels' names."""
+    encoder: str | None = Field(default=None, min_length=1)
+    """Add a pretrained sentence encoder to the blend: its folder, or its name on the Hugging Face hub."""
+    keep_examples: bool = False
+    """Keep the start of training documents in the model file, so that explain can give the nearest."""
     validation_fraction: float = Field(default=0.15, ge=0, le=0.5)
     """Share of the training documents used to choose weights, smoothing and thresholds. 0 turns that off."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """One seed gives one model."""
+
+    @model_validator(mode="after")
+    def _keep_topics_pure(self) -> Self:
+        if self.encoder and self.scorer == "topics":
+            raise ValueError("an encoder is a part of the blend; add --scorer blend, or leave out --encoder")
+        return self

@@ -12,7 +12,7 @@ from lablda_core.settings import TokenSettings
 from lablda_core.text.markup import original_places, strip_markup
 from lablda_core.text.segmenting import segment
 from lablda_core.text.tokens import TOKEN_LISTS, Tokens, offsets_of
-from lablda_core.text.words import WORD_RULES
+from lablda_core.text.words import SYMBOL, WORD_RULES
 
 Documents: TypeAlias = pl.Series | list[list[str]]
 
@@ -30,6 +30,13 @@ def tokenise(texts: Documents, settings: TokenSettings, threads: int | None = No
         return Tokens.from_lists(_as_arrow(texts), ready_made=True)
     rules = WORD_RULES[settings.tokeniser]
     found = _find(_readable(texts, settings), rules.pattern, threads)
+    return _normalised(segment(found, rules.uses_icu)[0], settings)
+
+
+def tokenise_with_symbols(texts: pl.Series, settings: TokenSettings, characters: int) -> Tokens:
+    """The words among each text's first `characters`, and each punctuation mark or emoji as a word too."""
+    rules = WORD_RULES[settings.tokeniser]
+    found = _find(_readable(texts, settings).str.head(characters), f"{rules.pattern}|{SYMBOL}", threads=1)
     return _normalised(segment(found, rules.uses_icu)[0], settings)
 
 

@@ -59,6 +59,12 @@ class Vocabulary:
         numbers = places_in(self.table["term"], self.rules.apply(tokens.words))
         return count_words(tokens.ids, tokens.offsets, numbers, len(self))
 
+    def is_filtered_out(self, words: pl.Series) -> np.ndarray:
+        """Which of the training documents' words the user's own stop words and filters dropped."""
+        terms = replace(self.rules, stop_terms=[]).apply(words)
+        is_missing = terms.is_not_null().to_numpy() & (places_in(self.table["term"], terms) < 0)
+        return is_missing & words.str.contains(r"\w").to_numpy()
+
     def unknown_tokens(self, tokens: Tokens) -> tuple[int, int]:
         """How many tokens, stop words aside, are not in the vocabulary, and out of how many."""
         terms = self.rules.apply(tokens.words)

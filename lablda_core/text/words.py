@@ -8,6 +8,7 @@ _CJK = rf"\p{{Han}}{KANA}"
 # The scripts of South-East Asia that have no spaces between words.
 _SOUTH_EAST = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 UNSPACED = _CJK + _SOUTH_EAST
+SYMBOL = r"[\p{P}\p{S}]"
 
 _LABEL = r"[A-Za-z0-9]+(?:-[A-Za-z0-9]+){0,3}"  # bounded, so that the search stays linear
 _ADDRESS_START = r"(?:[Hh]ttps?://|HTTPS?://|ftp://|@)(?:www[0-9]?\.)?|www[0-9]?\.|WWW\."

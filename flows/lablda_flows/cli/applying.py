@@ -44,7 +44,7 @@ def _apply(
     model = Workspace(settings.workdir).find_model(options.model)
     if options.output:
         check_result_path(options.output, options.source, model)
-    tagger, documents = Tagger.load(model), 0
+    tagger, documents = Tagger.load(model, settings.encoder), 0
     trained, is_label = Reading.stored(tagger.extras), tagger.plan.knows if with_labels else None
 
     def results(progress: ProgressBar) -> Iterator[pl.DataFrame]:

@@ -64,9 +64,15 @@ def build_parser() -> argparse.ArgumentParser:
 
     reading = ("workdir", "threads", groups.SourceSettings)
     output = f"{_TABLE} (default: JSON Lines on standard output)."
-    add("applying:predict", "MODEL SOURCE", ("top_k", *reading), "Tag documents with a model.", output)
+    add(
+        "applying:predict",
+        "MODEL SOURCE",
+        ("top_k", "encoder", *reading),
+        "Tag documents with a model.",
+        output,
+    )
     summary = "Find the passages that earn each label: a document's own labels, or else predicted ones."
-    explain = add("applying:explain", "MODEL SOURCE", reading, summary, output)
+    explain = add("applying:explain", "MODEL SOURCE", ("encoder", *reading), summary, output)
     explain.add_argument("--words", action="store_true", help="Also give each word's share.")
 
     summary = "Show how a source is read, and its first rows, without training."

@@ -49,9 +49,11 @@ def labels(options: Namespace, settings: Settings) -> None:
 
     check_inputs(options.source, settings)
     if options.output:
-        check_result_path(options.output, options.source, settings.label_rules)
+        check_result_path(options.output, options.source, settings.label_rules, settings.label_info)
     with TemporaryDirectory(prefix="lablda-") as folder:
-        run = Runner("labels", options.source, settings.model_copy(update={"workdir": Path(folder)}))
+        run = Runner(
+            "labels", options.source, settings.model_copy(update={"workdir": Path(folder), "encoder": None})
+        )
         plan = graph.prepare(run, _current_version(options.source, settings))[1].load()
     if options.output:
         write_table([plan.table], options.output, own_file)

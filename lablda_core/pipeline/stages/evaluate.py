@@ -33,7 +33,8 @@ def evaluate(step: Step[Group], corpus: Corpus, model: Model, predictions: Predi
     from lablda_core.evaluation.verdicts import Truth
 
     tagger, counts, found = model.load(), corpus.counts, corpus.splits.read()
-    documents = account_for(found, tagger.plan.apply(found["labels"]), read_table(counts.lengths)["words"])
+    words = read_table(counts.lengths)["words"]
+    documents = account_for(found, tagger.plan.apply(found["labels"]), words, tagger.expects_wordless)
     truth = Truth.of(documents["true_labels"], tagger.labels)
     training, tested = (np.flatnonzero(documents["split"] == name) for name in ("train", "test"))
 

@@ -60,15 +60,16 @@ def _tag_block(
 
     (number, documents), tagger = piece, _load(model.path, model.digest)
     block = corpus.counts.blocks[number]
-    texts = cache(partial(corpus.texts, np.arange(block.start, block.stop)))
+    places = np.arange(block.start, block.stop)
+    batch = Batch(
+        corpus.counts.read_block(number), cache(partial(corpus.texts, places)), corpus.vectors_of(places)
+    )
     # A run's metrics leave out the labels that the model lacks, and give their share as its coverage.
     tested = documents.select(pl.when(split="test").then("labels").otherwise([])).to_series()
-    verdicts, picks = tagger.evaluate(
-        Batch(corpus.counts.read_block(number), texts), tagger.plan.apply(tested), threads, top_k
-    )
+    verdicts, picks, _ = tagger.evaluate(batch, tagger.plan.apply(tested), threads, top_k)
     rows = documents.select("id", "split", has_text=pl.col("split") != "dropped")
     judged = pl.concat(table.with_columns(scorer=pl.lit(name)) for name, table in verdicts.items())
-    return predictions_table(rows, picks, tagger.labels), judged
+    return predictions_table(rows, picks, tagger.plan), judged
 
 
 class Tags(Output):

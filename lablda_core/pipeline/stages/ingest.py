@@ -59,10 +59,12 @@ class Shards(Output):
     def observations(self) -> Iterator[Observations]:
         return (Observations.from_json(read_json(part.seen)) for part in self.pieces())
 
-    def take(self, places: pl.DataFrame) -> pl.DataFrame:
+    def take(self, places: pl.DataFrame, *columns: str) -> pl.DataFrame:
         """The documents at each `shard` and `row`."""
         by_shard = places.group_by("shard", maintain_order=True).agg("row").iter_rows()
-        return pl.concat((read_table(self.files[shard][0])[rows] for shard, rows in by_shard), rechunk=True)
+        return pl.concat(
+            (read_table(self.files[shard][0], *columns)[rows] for shard, rows in by_shard), rechunk=True
+        )
 
     def other_columns(self, shard: int) -> pl.DataFrame:
         """The source's columns beside the text, in the shard's order. Those that Parquet spared are empty."""

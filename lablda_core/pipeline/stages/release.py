@@ -75,10 +75,13 @@ def _keep_documents(corpus: Corpus, out: Decision) -> None:
     labelled.unique(maintain_order=True).write_parquet(out.labelled)
 
     rows = np.flatnonzero(documents["split"] == ("test" if "test" in documents["split"] else "train"))
-    frame = corpus.frame(evenly(rows, _KEPT_DOCUMENTS))
+    rows = evenly(rows, _KEPT_DOCUMENTS)
+    frame = corpus.frame(rows)
     kept = [pl.col("text").str.head(_KEPT_CHARACTERS), "labels", "fingerprint"]
     if "tokens" in frame:
         kept.append(pl.col("tokens").list.head(_KEPT_CHARACTERS // 6))
+    if corpus.encoder:
+        kept.append(pl.Series(corpus.encoder.column, corpus.vectors_of(rows)))
     frame.select(kept).rechunk().write_parquet(out.held_out)
 
 

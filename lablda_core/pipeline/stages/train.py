@@ -47,7 +47,9 @@ def start_for(job: Job, corpus: Corpus, plan: Plan) -> Start | None:
     return None if job.cache.holds(train.name, fresh) or trained_as(job.store, fresh) else start
 
 
-def prepare_fitting(corpus: Corpus, plan: Plan, settings: ModelSettings) -> tuple["Fitting", pl.Series]:
+def prepare_fitting(
+    corpus: Corpus, plan: Plan, settings: ModelSettings, threads: int | None
+) -> tuple["Fitting", pl.Series]:
     """The documents that train, and their fingerprints. A corpus that cannot fit is refused unread."""
     from lablda_core.archive import read_archive
     from lablda_core.fitting import Fitting, can_train
@@ -55,22 +57,23 @@ def prepare_fitting(corpus: Corpus, plan: Plan, settings: ModelSettings) -> tupl
     from lablda_core.scoring.examples import Examples, label_matrix
     from lablda_core.text.vocabulary import Vocabulary
 
-    label_plan, (tags, fingerprints) = plan.load(), corpus.splits.read("labels", "fingerprint")
+    label_plan, (ids, tags, fingerprints) = plan.load(), corpus.splits.read("id", "labels", "fingerprint")
     labels, lengths = label_plan.apply(tags), read_table(corpus.counts.lengths)["words"].to_numpy()
-    has_words = corpus.splits.may_train(settings.train_unlabelled).to_numpy() & (lengths > 0)
-    rows = np.flatnonzero(can_train(has_words, labels.list.len().to_numpy() > 0, settings))
+    rows = np.flatnonzero(corpus.splits.may_train(settings.train_unlabelled))
+    rows = rows[can_train(lengths[rows] > 0, labels.list.len().to_numpy()[rows] > 0, settings)]
     tokens = lengths[rows].sum(dtype=float)
     refuse_if_over(training_bytes(tokens), tokens)
-    examples = Examples(corpus.batch(rows), label_matrix(labels.gather(rows), label_plan.labels))
+    targets = label_matrix(labels.gather(rows), label_plan.labels)
     vocabulary = Vocabulary.from_members(read_archive(corpus.counts.vocabulary))
-    return Fitting(examples, vocabulary, label_plan, settings), fingerprints.gather(rows).unique()
+    examples = Examples(corpus.batch(rows), targets, vocabulary, ids.gather(rows), encoder=corpus.encoder)
+    return Fitting(examples, label_plan, settings, threads), fingerprints.gather(rows).unique()
 
 
 def _fit(step: Step[_Settings], corpus: Corpus, plan: Plan, start: Start | None, out: Model) -> None:
     from lablda_core.model.training import Runtime
 
     job, settings = step.job, step.settings.only(ModelSettings)
-    fitting, trained = prepare_fitting(corpus, plan, settings)
+    fitting, trained = prepare_fitting(corpus, plan, settings, job.settings.threads)
     recipe = settings.model_dump(mode="json") | corpus.counts.about["settings"]
     earlier, chosen_on = start.earlier(fitting, recipe, trained) if start else (None, trained)
 

@@ -53,7 +53,7 @@ def trials(step: Step[Group], corpus: Corpus, plan: Plan, searched: list[ModelSe
 def _trial(corpus: Corpus, plan: Plan, threads: int | None, settings: ModelSettings, out: Trials) -> None:
     from lablda_core.model.training import Runtime
 
-    choice = prepare_fitting(corpus, plan, settings)[0].validate(Runtime(threads))
+    choice = prepare_fitting(corpus, plan, settings, threads)[0].validate(Runtime(threads))
     if choice.lrap is None:
         raise InputError(
             "There are too few training documents to tune on; `lablda run` uses defaults for them."

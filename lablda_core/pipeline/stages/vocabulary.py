@@ -1,8 +1,9 @@
 """The model's words, and every document's counts of them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -80,15 +81,24 @@ class WordCounts(Output):
 
 
 @Stage
-def vocabulary(step: Step[_Settings], splits: Splits, tokens: Tokenised) -> WordCounts:
-    """Learn the words from the training documents, and count them in every document."""
+def vocabulary(
+    step: Step[_Settings], splits: Splits, tokens: Tokenised, descriptions: list[str]
+) -> WordCounts:
+    """Learn the words from the training documents and labels' descriptions, and count them everywhere."""
     from lablda_core.archive import write_archive
+    from lablda_core.text.tokeniser import tokenise
     from lablda_core.text.vocabulary import learn_vocabulary
 
     settings = step.settings
     is_training = splits.may_train(settings.train_unlabelled).to_numpy()
+    # Whether a corpus is of ready-made tokens is for its documents alone to say.
+    described = replace(
+        tokenise(pl.Series(descriptions, dtype=pl.String), settings.only(TokenSettings)), ready_made=True
+    )
     learned = learn_vocabulary(
-        lambda: (block.select(is_training[rows]) for rows, block in _blocks(tokens.paths)),
+        lambda: chain(
+            (block.select(is_training[rows]) for rows, block in _blocks(tokens.paths)), [described]
+        ),
         settings.only(TokenSettings),
         settings.only(VocabularySettings),
     )

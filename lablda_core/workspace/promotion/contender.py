@@ -55,5 +55,5 @@ class Contender:
     def precisions(self, documents: pl.DataFrame, unranked: tuple[str, ...] = ()) -> np.ndarray:
         """Each document's average precision. All must have labels."""
         tagger, batch = self.tagger, self.tagger.encode(documents, self.threads)
-        verdicts = tagger.evaluate(batch, documents["labels"], self.threads, unranked=unranked).verdicts
-        return verdicts[tagger.settings.scorer]["average_precision"].to_numpy()
+        verdicts = tagger.evaluate(batch, documents["labels"], self.threads, unranked=unranked).own
+        return verdicts["average_precision"].to_numpy()

@@ -18,6 +18,7 @@ from lablda_core.workspace.promotion.scores import ENOUGH_DOCUMENTS, Comparison,
 AT_CHANCE, ABOVE_CHANCE = 2, 4  # standard errors
 # Losses of LRAP that are let through. New data may cost a little: a stale model is a loss too.
 _SAME_DATA_TOLERANCE, _NEW_DATA_TOLERANCE, _UNPAIRED_TOLERANCE = 0.01, 0.02, 0.03
+_SUSPECT_FALL = 0.15  # of the test LRAP; past it, no loss is let through
 _MOST_LOST = 1 / 3  # of the labelled documents, or of the labels' uses
 _LARGE_LABEL_DOCUMENTS, _LARGE_LABEL_SHARE = 20, 0.01
 _SMALL_LABEL_SHARE = 0.05
@@ -38,6 +39,10 @@ class Trial:
         self.tolerance = _SAME_DATA_TOLERANCE if is_same_data else _NEW_DATA_TOLERANCE
         unseen = new.held_out.filter(~new.has_seen(new.held_out), ~old.has_seen(new.held_out))
         self.on_new_documents = compare_on(unseen, new, old)
+        # A model can rank well through many wrong labels, but then it scores far lower on its own test set.
+        now, before = (each.record["metrics"]["lrap"] for each in (new, old))
+        if now is not None and before is not None and now < before - _SUSPECT_FALL:
+            self.tolerance = 0.0
 
     @property
     def comparison(self) -> dict[str, Any] | None:

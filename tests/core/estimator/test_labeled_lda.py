@@ -55,7 +55,7 @@ def test_texts_tokens_and_counts_give_the_same_scores(documents):
     texts, labels = documents["text"].to_list(), documents["labels"].list.first()
     tokens, counts = [text.split() for text in texts], CountVectorizer().fit_transform(texts)
     scores = [
-        LabeledLDA(validation_fraction=0).fit(form, labels).decision_function(form)
+        LabeledLDA(scorer="topics", validation_fraction=0).fit(form, labels).decision_function(form)
         for form in (texts, tokens, counts)
     ]
     np.testing.assert_allclose(scores[1], scores[0], atol=1e-4)

@@ -3,6 +3,7 @@ import pytest
 from scipy import sparse
 
 from lablda_core import generate_corpus
+from lablda_core.estimator.documents import column_vocabulary
 from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.examples import Examples, label_matrix
 
@@ -19,6 +20,9 @@ def planted():
         bags = sparse.csr_array(
             (np.ones(len(rows), np.float32), places), shape=(len(numbers), len(corpus.words))
         )
-        return corpus, Examples(Batch(bags), label_matrix(corpus.documents["labels"], corpus.labels))
+        targets = label_matrix(corpus.documents["labels"], corpus.labels)
+        return corpus, Examples(
+            Batch(bags), targets, column_vocabulary(bags.shape[1], None), corpus.documents["id"]
+        )
 
     return make

@@ -125,7 +125,7 @@ def test_a_blend_of_ready_made_tokens(stages_of, themed_rows, tmp_path):
         [(name, text.split(), *rest) for name, text, *rest in rows], scorer="blend", tokens_column="tokens"
     )
     report = stages.report(tmp_path)
-    assert "Metric Topic model Linear model Blend Naive Bayes" in visible(report)
+    assert "Metric Topic model Linear model N-grams Blend Naive Bayes" in visible(report)
     assert any(text.strip() in visible(report) for _, text, _, side in rows if side == "test")
     assert all(label["typical"] for label in data_of(report)["labels"])
 

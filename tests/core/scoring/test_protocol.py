@@ -10,7 +10,7 @@ import pytest
 
 from lablda_core import LabeledLDA, generate_corpus
 from lablda_core.model.inference import Inference
-from lablda_core.scoring.ensemble import BLENDED
+from lablda_core.scoring.blend import BLENDED
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,9 @@ class QuestionMarks:
     def features(self, batch, labels, main_only):
         asks = batch.texts.str.ends_with("?").to_numpy()[:, None]
         return {"asks_alike": np.where(asks, self.asking, 1 - self.asking)}
+
+    def recognises(self, batch):
+        return batch.has_text
 
     def to_members(self):
         return {"asking": self.asking}
@@ -52,7 +55,7 @@ def questions(monkeypatch):
 def test_a_new_scorer_reaches_the_estimator_and_its_file(questions, tmp_path):
     LabeledLDA(scorer="blend").fit(*questions[:400]).save(tmp_path / "model")
     assert LabeledLDA.load(tmp_path / "model").score(*questions[400:]) == 1
-    assert LabeledLDA().fit(*questions[:400]).score(*questions[400:]) < 0.6
+    assert LabeledLDA(scorer="topics").fit(*questions[:400]).score(*questions[400:]) < 0.6
 
 
 def test_a_new_scorer_reaches_the_pipeline_and_the_report(questions, run_stages, tmp_path):

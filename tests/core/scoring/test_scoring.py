@@ -29,7 +29,7 @@ def hard():
 
 def test_the_svm_agrees_with_liblinear(counted):
     bags, labels, targets = counted
-    ours = LinearSVM.fit(Examples(Batch(bags), targets), seed=0, threads=2)
+    ours = LinearSVM.fit(Examples(Batch(bags), targets, None, None), seed=0, threads=2)
     features = ours.tfidf.apply(bags).sorted_indices()
     np.testing.assert_allclose(
         ours.features(Batch(bags), None, main_only=True)["margin"],

@@ -1,0 +1,1 @@
+"""Pretrained sentence encoders. Only this package imports the libraries of the extra `encoder`."""
