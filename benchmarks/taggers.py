@@ -8,11 +8,15 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
 
 from benchmarks.measuring import THREADS
+from lablda_core import LabeledLDA
+from lablda_core.encoder.encoding import Encoder
+from lablda_core.encoder.files import SUGGESTED
 from lablda_core.settings import TokenSettings
 from lablda_core.text.tokeniser import tokenise
 
@@ -63,6 +67,20 @@ def napkinxc(texts: pl.Series, targets: sparse.csr_array) -> Score:
         return _by_rank(model.predict(features.transform(_spaced(new)), top_k=_RANKED), targets.shape[1])
 
     return score
+
+
+def encoder_and_logistic(texts: pl.Series, targets: sparse.csr_array) -> Score:
+    encoder = Encoder.find(SUGGESTED, strip_html=False)
+    model, labels = LogisticRegression(C=20, max_iter=300), targets.indices
+    if len(labels) > len(texts):
+        model, labels = OneVsRestClassifier(model, n_jobs=THREADS), targets.astype(np.int32)
+    model.fit(encoder.encode(texts, THREADS), labels)
+    return lambda new: model.decision_function(encoder.encode(new, THREADS))
+
+
+def lablda(texts: pl.Series, targets: sparse.csr_array, labels: list[str], **settings: str) -> Score:
+    named = [[labels[label] for label in own] for own in _label_lists(targets)]
+    return LabeledLDA(n_jobs=THREADS, **settings).fit(texts, named).decision_function
 
 
 def _spaced(texts: pl.Series) -> list[str]:

@@ -107,7 +107,7 @@ def ancestors(label: str, info: dict[str, LabelInfo]) -> list[str]:
     while broader := info.get(chain[-1], LabelInfo()).broader:
         if broader in chain or len(chain) > _DEEPEST:
             raise InputError(
-                f"The broader labels of {label!r} run in a circle, or past {_DEEPEST} steps: check --label-info."
+                f"In --label-info, the labels above {label!r} run in a circle, or past {_DEEPEST} steps."
             )
         chain.append(broader)
     return chain[1:]

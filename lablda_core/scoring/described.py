@@ -1,4 +1,4 @@
-"""Labels that have a name or a description, and no training document."""
+"""Labels that have a name or a description, and few training documents or none."""
 
 from dataclasses import dataclass
 from typing import Self

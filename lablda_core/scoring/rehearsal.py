@@ -19,6 +19,7 @@ from lablda_core.settings import ModelSettings
 _ROUNDS = 6  # each hides one in so many labels
 _MOST_TRAINING, _MOST_CELLS = 10_000, 500_000  # in a round: documents, and held-out documents x labels
 _FEWEST_CASES = 10
+_SCARCE, _MOST_WHEN_SCARCE = 0.1, 5  # of the median label's documents; and documents
 
 
 def rehearse(
@@ -28,13 +29,13 @@ def rehearse(
     settings: ModelSettings,
     threads: int | None,
 ) -> DescribedLabels | None:
-    """None if every described label has documents, or if too few documents could be hidden."""
+    """None if no described label is short of documents, or if too few could be hidden."""
     if examples.label_descriptions is None or not settings.validation_fraction:
         return None
-    is_described, has_documents = examples.label_descriptions.has_text, examples.targets.sum(axis=0) > 0
-    wanted = np.flatnonzero(is_described & ~has_documents)
-    rounds = list(_rounds(examples, np.flatnonzero(is_described & has_documents), settings.seed))
-    if not len(wanted) or not rounds:
+    is_described, sizes = examples.label_descriptions.has_text, examples.targets.sum(axis=0)
+    is_scarce = sizes <= min(_SCARCE * np.median(sizes[sizes > 0]), _MOST_WHEN_SCARCE)
+    wanted, stand_ins = np.flatnonzero(is_described & is_scarce), np.flatnonzero(is_described & ~is_scarce)
+    if not len(wanted) or not (rounds := list(_rounds(examples, stand_ins, sizes[wanted], settings.seed))):
         return None
     folds = [fold for fold, _ in rounds]
     counted = np.vstack([np.broadcast_to(hidden, fold.held_out.targets.shape) for fold, hidden in rounds])
@@ -54,13 +55,20 @@ def rehearse(
     return DescribedLabels(wanted, replace(calibration, bias=calibration.bias - float(np.log(crowding))))
 
 
-def _rounds(examples: Examples, labels: np.ndarray, seed: int) -> Iterator[tuple[Fold, np.ndarray]]:
-    """Each fold, and which labels it hides."""
+def _rounds(
+    examples: Examples, labels: np.ndarray, sizes: np.ndarray, seed: int
+) -> Iterator[tuple[Fold, np.ndarray]]:
+    """Each fold, and which labels it hides. Each of those keeps as many documents as one of `sizes`."""
     random, n_labels = np.random.default_rng(seed), examples.targets.shape[1]
     for some in np.array_split(random.permutation(labels), _ROUNDS):
         hidden = np.isin(np.arange(n_labels), some)
         shuffled = random.permutation(examples.labelled_rows)
         held, rest = np.split(shuffled, [min(len(shuffled) // 4, _MOST_CELLS // n_labels, 1000)])
-        rest = rest[examples.targets[rest] @ hidden == 0][:_MOST_TRAINING]
+        by_label = examples.targets[rest].T.tocsr()
+        is_kept = examples.targets[rest] @ hidden == 0
+        is_kept[_MOST_TRAINING:] = False
+        for label in some:
+            is_kept[by_label[[label]].indices[: random.choice(sizes)]] = True
+        rest = rest[is_kept]
         if len(some) and len(held) and examples.documents.has_words[rest].any():
             yield Fold(examples.take(np.sort(rest)), examples.take(np.sort(held))), hidden

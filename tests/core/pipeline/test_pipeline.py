@@ -58,7 +58,7 @@ def test_shards_and_blocks_do_not_change_the_result(run_stages, documents, monke
     pieces = run_stages(*documents.iter_slices(70), documents.clear(), scorer="blend")
     assert_frame_equal(predictions(pieces), predictions(whole), check_exact=True)
     assert pieces.metrics == whole.metrics
-    assert set(whole.metrics["scorers"]) == {"topics", "linear", "blend", "naive_bayes"}
+    assert set(whole.metrics["scorers"]) == {"topics", "linear", "ngrams", "blend", "naive_bayes"}
 
 
 def test_the_flow_and_the_estimator_make_one_model(run_stages, documents):
