@@ -1,17 +1,12 @@
-"""Tagging and attribution on the reference corpora, every label kept, beside tomotopy and a linear SVM."""
+"""The topic model's tags beside tomotopy's, every label kept; and attribution."""
 
 import re
-import warnings
 
 import numpy as np
 import polars as pl
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.preprocessing import MultiLabelBinarizer
-from sklearn.svm import LinearSVC
 
 from benchmarks import peers
-from benchmarks.corpora import Split, corpus_path, load
+from benchmarks.corpora import corpus_path, load
 from benchmarks.measuring import THREADS, show
 from lablda_core import LabeledLDA
 
@@ -28,13 +23,6 @@ CORPORA = [
 MOST_LABELS_FOR_EVERY_WEIGHT = 200  # with more, tomotopy takes minutes for each
 
 
-def svm_scores(train: Split, test: Split) -> tuple[np.ndarray, list[str]]:
-    words, labels = TfidfVectorizer(analyzer=list, sublinear_tf=True), MultiLabelBinarizer(sparse_output=True)
-    model = OneVsRestClassifier(LinearSVC(random_state=0), n_jobs=THREADS)
-    model.fit(words.fit_transform(train.tokens), labels.fit_transform(train.labels))
-    return model.decision_function(words.transform(test.tokens)), labels.classes_.tolist()
-
-
 def tagging(name: str) -> list[object]:
     """Accuracy where each document has one label, and otherwise LRAP. tomotopy gets its best weights."""
     train, test = load(name)
@@ -43,19 +31,16 @@ def tagging(name: str) -> list[object]:
     def figure(scores: np.ndarray, classes: list[str]) -> float:
         return test.quality(scores, classes)[0 if single else 1]
 
-    models = [
-        LabeledLDA(scorer=scorer, n_jobs=THREADS).fit(train.texts, train.labels)
-        for scorer in ("topics", "blend")
-    ]
-    topics, blend = (figure(model.decision_function(test.texts), model.classes_.tolist()) for model in models)
-    weights = ["IDF", "ONE", "PMI"] if len(models[0].classes_) <= MOST_LABELS_FOR_EVERY_WEIGHT else ["IDF"]
+    model = LabeledLDA(scorer="topics", n_jobs=THREADS).fit(train.texts, train.labels)
+    topics = figure(model.decision_function(test.texts), model.classes_.tolist())
+    weights = ["IDF", "ONE", "PMI"] if len(model.classes_) <= MOST_LABELS_FOR_EVERY_WEIGHT else ["IDF"]
     peer = max(figure(*peers.infer_tomotopy(peers.train_tomotopy(train, weight), test)) for weight in weights)
-    return [name, "accuracy" if single else "LRAP", peer, topics, figure(*svm_scores(train, test)), blend]
+    return [name, "accuracy" if single else "LRAP", peer, topics]
 
 
 def attribution() -> str:
     documents = pl.read_parquet(corpus_path("spliced_20news")).filter(split="train")
-    model = LabeledLDA(n_jobs=THREADS).fit(documents["text"], documents["labels"])
+    model = LabeledLDA(scorer="topics", n_jobs=THREADS).fit(documents["text"], documents["labels"])
     passages = model.explain(documents["text"], documents["labels"])
     words = pl.DataFrame(
         [
@@ -77,8 +62,7 @@ def attribution() -> str:
 
 
 def main() -> None:
-    warnings.filterwarnings("ignore", module="sklearn")
-    show(["test set", "", "tomotopy", "topics", "TF-IDF SVM", "blend"], map(tagging, CORPORA))
+    show(["test set", "", "tomotopy", "topics"], map(tagging, CORPORA))
     print(attribution())
 
 

@@ -37,7 +37,9 @@ class Meter:
 
 
 def compare(name: str, train: Split, test: Split, settings: ModelSettings, client: Client) -> list[object]:
-    base = LabeledLDA(n_sweeps=1, validation_fraction=0).fit(train.texts, train.labels).tagger_
+    base = (
+        LabeledLDA(n_sweeps=1, scorer="topics", validation_fraction=0).fit(train.texts, train.labels).tagger_
+    )
     examples = Examples(
         base.encode(train.texts.to_frame("text")), label_matrix(pl.Series(train.labels), base.labels)
     )
@@ -64,8 +66,8 @@ def main() -> None:
         LocalCluster(n_workers=THREADS, threads_per_worker=1, **options) as cluster,
         Client(cluster) as client,
     ):
-        brief = ModelSettings(n_sweeps=20, validation_fraction=0)
-        plda = ModelSettings(topics_per_label=2, background_topics=8)
+        brief = ModelSettings(n_sweeps=20, scorer="topics", validation_fraction=0)
+        plda = ModelSettings(topics_per_label=2, background_topics=8, scorer="topics")
         rows = [compare("reuters 2+8", *load("reuters"), plda, client)]
         rows += [
             compare(f"generated, {size:,}", *generated(size), brief, client) for size in (50_000, 200_000)

@@ -13,7 +13,7 @@ from lablda_core.text.vocabulary import learn_vocabulary
 def against_tomotopy(name: str) -> list[object]:
     """lablda's default model, against tomotopy's fastest time and its best accuracy."""
     train, test = load(name)
-    model = LabeledLDA(n_jobs=THREADS).fit(train.tokens, train.labels)
+    model = LabeledLDA(scorer="topics", n_jobs=THREADS).fit(train.tokens, train.labels)
     seconds, scores = timed(lambda: model.decision_function(test.tokens), 9)
     tried = [
         (*timed(lambda: peers.infer_tomotopy(peer, test, scheme), 1), peer, scheme)  # noqa: B023 (called at once)
@@ -31,8 +31,10 @@ def against_tomotopy(name: str) -> list[object]:
 
 def many_labels() -> str:
     train, test = load("stackexchange")
-    LabeledLDA().fit(train.texts[:500], train.labels[:500])
-    training, model = timed(lambda: LabeledLDA(n_jobs=THREADS).fit(train.texts, train.labels), 1)
+    LabeledLDA(scorer="topics").fit(train.texts[:500], train.labels[:500])
+    training, model = timed(
+        lambda: LabeledLDA(scorer="topics", n_jobs=THREADS).fit(train.texts, train.labels), 1
+    )
     seconds, _ = timed(lambda: model.predict(test.texts))
     rate = len(test.texts) / seconds
     labels = len(model.classes_)

@@ -83,7 +83,7 @@ def quality(corpus: Path) -> None:
     )
     for name, labels in (("raw", train["labels"]), ("cleaned", plan.apply(train["labels"]))):
         labelled = labels.list.len() > 0
-        model = LabeledLDA(random_state=0).fit(
+        model = LabeledLDA(scorer="topics", random_state=0).fit(
             train["text"].filter(labelled), labels.filter(labelled).to_list()
         )
         scores = model.decision_function(test["text"])

@@ -16,11 +16,13 @@ def ours(name: str, per_label: int, background: int) -> tuple[float, float, floa
     from lablda_core import LabeledLDA
 
     train, test = _load(name)
-    model = LabeledLDA(per_label, background, 0.1, 0.01, "one", validation_fraction=0, n_jobs=THREADS)
+    model = LabeledLDA(
+        per_label, background, 0.1, 0.01, "one", scorer="topics", validation_fraction=0, n_jobs=THREADS
+    )
     model.fit(train.tokens, train.labels)  # compiles
     seconds, _ = timed(lambda: model.fit(train.tokens, train.labels), 5)
     lrap = test.quality(model.decision_function(test.tokens), model.classes_.tolist())[1]
-    choosing = LabeledLDA(per_label, background, n_jobs=THREADS)
+    choosing = LabeledLDA(per_label, background, scorer="topics", n_jobs=THREADS)
     return seconds, lrap, timed(lambda: choosing.fit(train.tokens, train.labels))[0]
 
 

@@ -64,7 +64,7 @@ class Fitting:
         check_memory(examples.counts, examples.targets, self.topic_labels)
         self.blended = blended_for(examples, settings)
         documents = examples.documents
-        self.expects_wordless = NGRAMS in self.blended and (bool(examples.encoder) or _is_terse(documents))
+        self.expects_wordless = ENCODER in self.blended or (NGRAMS in self.blended and _is_terse(documents))
         if not documents.has_words.all():
             kept = documents.has_words | (documents.has_text if self.expects_wordless else False)
             examples = examples.take(np.flatnonzero(kept))

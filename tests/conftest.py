@@ -18,6 +18,12 @@ def corpora():
     return Path(folder).resolve()
 
 
+@pytest.fixture(scope="session")
+def encoder():
+    """The name of a sentence encoder for English; tests that need it are skipped without it."""
+    return os.environ.get("LABLDA_ENCODER") or pytest.skip("LABLDA_ENCODER is not set")
+
+
 @pytest.fixture(scope="module")
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")

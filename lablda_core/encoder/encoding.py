@@ -45,10 +45,6 @@ class Encoder:
         """Under this name, a frame of documents may carry their vectors."""
         return f"vector {self.checksum} {self.strip_html}"
 
-    def check(self) -> None:
-        """Raise an error unless the files can be had, and are those that the model was trained with."""
-        _open(self)
-
     def encode(self, texts: pl.Series, threads: int | None) -> np.ndarray:
         """Documents x dimensions, each of length 1.
 

@@ -21,16 +21,19 @@ BLENDED: dict[str, type[BlendedScorer]] = {
     ENCODER: KernelRidge,
 }
 
+_MOST_FOR_NGRAMS = 30_000_000  # words of all documents; with more, their texts would fill the memory
+
 
 def blended_for(examples: Examples, settings: ModelSettings) -> list[str]:
     """The scorers that the settings ask for beside the topic model, and that the examples allow."""
     if settings.scorer != BLEND:
         return []
     has_texts = examples.documents.read_texts is not None
+    is_suited = {NGRAMS: examples.counts.nnz <= _MOST_FOR_NGRAMS, ENCODER: bool(examples.encoder)}
     return [
         name
         for name, kind in BLENDED.items()
-        if (has_texts or not issubclass(kind, ReadsText)) and (examples.encoder or name != ENCODER)
+        if is_suited.get(name, True) and (has_texts or not issubclass(kind, ReadsText))
     ]
 
 

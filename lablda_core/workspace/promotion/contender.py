@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
+from lablda_core.errors import InputError
+from lablda_core.scoring.batch import Batch
 from lablda_core.tables import read_table
 from lablda_core.tagger import Tagger
 from lablda_core.workspace.versions import Decision, Model, Version
@@ -52,8 +54,17 @@ class Contender:
     def labels_of(self, documents: pl.DataFrame, keep_unknown: bool = True) -> pl.Series:
         return self.tagger.plan.apply(documents["labels"], keep_unknown)
 
+    def batch(self, documents: pl.DataFrame) -> Batch:
+        """A model whose encoder is gone is judged by its topics, or it could never be replaced."""
+        batch = self.tagger.encode(documents, self.threads)
+        try:
+            return batch.with_vectors(self.tagger.encoder, self.threads)
+        except InputError:
+            return Batch(batch.counts)
+
     def precisions(self, documents: pl.DataFrame, unranked: tuple[str, ...] = ()) -> np.ndarray:
         """Each document's average precision. All must have labels."""
-        tagger, batch = self.tagger, self.tagger.encode(documents, self.threads)
-        verdicts = tagger.evaluate(batch, documents["labels"], self.threads, unranked=unranked).own
+        verdicts = self.tagger.evaluate(
+            self.batch(documents), documents["labels"], self.threads, unranked=unranked
+        ).own
         return verdicts["average_precision"].to_numpy()

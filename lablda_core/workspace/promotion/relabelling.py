@@ -56,7 +56,7 @@ def _renames(old: Contender, new: Contender, gone: list[str], came: list[str]) -
     rows = np.flatnonzero(np.diff(targets.indptr))[:_MOST_DOCUMENTS]
     tagger, targets = old.tagger, targets[rows]
     columns = np.flatnonzero(np.isin(tagger.labels, gone))
-    scores = tagger.scores(tagger.encode(new.held_out[rows], old.threads), old.threads)[:, columns]
+    scores = tagger.scores(old.batch(new.held_out[rows]), old.threads)[:, columns]
     means = targets.T @ scores / targets.sum(axis=0).clip(min=1)[:, None]
     needed = np.minimum(0.3, 5 * tagger.label_documents[columns] / tagger.n_documents)
 

@@ -1,3 +1,5 @@
+from zipfile import ZipFile
+
 import polars as pl
 import pytest
 
@@ -58,3 +60,38 @@ def test_passages_never_overlap_and_every_label_has_one_snippet(seed):
 def test_passages_do_not_reach_into_html_tags():
     model = LabeledLDA(strip_html=True).fit(["rocket orbit", "goal match"], ["space", "football"])
     assert model.explain(["<div class='post'><p>A rocket.</p></div>"])["text"].to_list() == ["A rocket."]
+
+
+def test_function_words_are_no_passage(model):
+    texts = ["Is it? The rocket is in orbit.", "Is it a rocket", "The rocket reached orbit. Is it?"]
+    passages = model.explain(texts, [["café", "space"]] * 3, words=True)
+    assert (passages["words"].list.len() > 0).all()
+
+
+@pytest.fixture(scope="module")
+def by_wording():
+    things = ["card", "refund", "transfer", "payment"]
+    texts = [f"when is my {thing}" for thing in things] + [f"where is my {thing} card" for thing in things]
+    return texts, ["time"] * 4 + ["place"] * 4
+
+
+def test_a_tag_that_the_passages_do_not_earn_says_so(by_wording):
+    told = LabeledLDA().fit(*by_wording).explain(["where is my refund", "where is my card"])
+    assert told["label"].to_list() == ["place", "place"]
+    assert told["note"].to_list() == [
+        "The passages alone would not earn this tag. "
+        "It rests mostly on wording: function words, pairs of words and parts of words.",
+        None,
+    ]
+
+
+def test_only_a_model_that_may_hold_documents_gives_the_nearest(by_wording, tmp_path):
+    for keep in (False, True):
+        LabeledLDA(keep_examples=keep).fit(*by_wording).save(tmp_path / "model")
+        told = LabeledLDA.load(tmp_path / "model").explain(["where is my refund"])
+        assert (
+            ("nearest" in told)
+            == any("examples" in name for name in ZipFile(tmp_path / "model").namelist())
+            == keep
+        )
+    assert told["nearest"][0][0] == {"id": "5", "text": "where is my refund card"}

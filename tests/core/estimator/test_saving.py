@@ -65,7 +65,7 @@ def test_a_newer_format_says_to_upgrade(tmp_path):
         LabeledLDA.load(tmp_path / "newer")
 
 
-@pytest.mark.parametrize("number", [1, 2])
+@pytest.mark.parametrize("number", [1, 2, 3])
 def test_a_model_of_each_format_still_gives_its_scores(number):
     model, expected = (
         LabeledLDA.load(FIXTURES / f"format-{number}.lablda"),
