@@ -127,7 +127,7 @@ def _is_terse(documents: Batch) -> bool:
     is_shared = word_frequencies(counts.indices, counts.data, counts.shape[1])[1] > 1
     isolated = np.flatnonzero(counts @ is_shared.astype(np.float32) == 0)
     enough = max(2, _TERSE_SHARE * len(documents))
-    return len(isolated) >= enough and documents[isolated].has_text.sum() >= enough
+    return bool(len(isolated) >= enough and documents[isolated].has_text.sum() >= enough)
 
 
 def _renumbered(

@@ -142,11 +142,8 @@ class Tagger:
         The labels go through the label plan. One that the model lacks is a miss. The `unranked` come last.
         """
         truth = Truth.of(self.plan.apply(labels, keep_unknown=True), self.labels)
-        ensemble, own, left_out = (
-            self._ensemble,
-            self._ensemble.name_for(batch),
-            np.isin(self.labels, unranked),
-        )
+        ensemble, left_out = self._ensemble, np.isin(self.labels, unranked)
+        own = ensemble.name_for(batch)
         judged = list(self.calibrations) if own == self.settings.scorer else [own]
 
         def of_slice(rows: slice, part: Batch) -> tuple[dict[str, Verdicts], Picks]:

@@ -16,6 +16,7 @@ _GROUNDS = {
     NAMES: "It rests mostly on its name being in the text.",
     ENCODER: "It rests mostly on what the text means, as the encoder reads it.",
 }
+_DESCRIBED = "It rests on its name and description, since few training documents have it, or none."
 _OTHER_GROUNDS = "It rests mostly on how common it is, and on the labels that it goes with."
 
 
@@ -37,6 +38,9 @@ def tags_with_grounds(ensemble: Ensemble, batch: Batch) -> pl.DataFrame:
         logits = sum(weights.get(feature, 0) * values for feature, values in by_scorer[scorer].items())
         leads[_GROUNDS[scorer]] = np.asarray(logits)[rows, labels] - np.asarray(logits)[rows, rivals]
     grounds = pl.Series(list(leads)).gather(np.argmax(list(leads.values()), axis=0))
+    if ensemble.described:
+        is_described = np.isin(labels, ensemble.described.labels)
+        agrees, grounds = agrees & ~is_described, grounds.set(pl.Series(is_described), _DESCRIBED)
     return pl.DataFrame({"row": rows, "label": labels, "agrees": agrees, "grounds": grounds})
 
 

@@ -12,6 +12,7 @@ from lablda_core.model.weights import TermWeights
 from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.examples import Examples
 from lablda_core.tables import evenly
+from lablda_core.text.markup import strip_markup
 
 _MOST_KEPT, _FEWEST_A_LABEL = 30_000, 5
 _CHARACTERS = 300
@@ -33,9 +34,10 @@ class KeptExamples:
             [evenly(own, each) for own in np.split(by_label.indices, by_label.indptr[1:-1])]
         )
         kept = examples.take(np.unique(rows))
-        table = pl.DataFrame(
-            {"id": kept.ids.cast(pl.String), "text": kept.documents.texts.str.head(_CHARACTERS)}
-        )
+        texts = kept.documents.texts
+        if examples.vocabulary.token_settings.strip_html:
+            texts = texts.map_elements(strip_markup, return_dtype=pl.String).str.strip_chars()
+        table = pl.DataFrame({"id": kept.ids.cast(pl.String), "text": texts.str.head(_CHARACTERS)})
         return cls(table, kept.targets.T.tocsr(), _profiles(kept.documents, weights))
 
     def nearest(self, batch: Batch, rows: np.ndarray, labels: np.ndarray, weights: TermWeights) -> pl.Series:

@@ -36,7 +36,9 @@ class EncoderFiles:
         if path.is_dir():
             folder, revision = path.resolve(), None
         elif path.is_absolute() or name.startswith(".") or path.exists():
-            raise InputError(f"There is no folder {name!r} with an encoder in it.")
+            raise InputError(
+                f"There is no folder {name!r} with an encoder in it: give its place with --encoder."
+            )
         else:
             name, _, pinned = name.partition("@")
             folder = _download(name, revision or pinned or None)
@@ -84,7 +86,7 @@ def _download(name: str, revision: str | None) -> Path:
         status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", 500)
         if status < 429:
             raise InputError(
-                f"The encoder {name!r} is not a folder, and the Hugging Face hub does not give it ({status})."
+                f"The encoder {name!r} is no folder, and the Hugging Face hub refuses that name ({status})."
             ) from None
         raise TransientError(
             f"The encoder {name!r} is not on this machine, and the Hugging Face hub cannot be reached."

@@ -13,7 +13,14 @@ SUGGESTIONS_SHOWN = 25
 def describe_plan(plan: LabelPlan) -> str:
     """Each merge with its reason, what goes, and suggestions. The figures come last, to stay on screen."""
     tags = plan.tags.filter(pl.col("documents") > 0)
-    sections = [*_merges(tags), _removals(tags), _suggestions(plan), _unmatched(plan), _figures(plan)]
+    sections = [
+        *_merges(tags),
+        _removals(tags),
+        _suggestions(plan),
+        _unmatched(plan),
+        _described(plan),
+        _figures(plan),
+    ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
@@ -67,3 +74,9 @@ def _suggestions(plan: LabelPlan) -> list[str]:
 def _unmatched(plan: LabelPlan) -> list[str]:
     lines = [f"  {mention}" for mention in plan.summary["unmatched_rules"]]
     return ["In the rules, but on no training document", *lines] if lines else []
+
+
+def _described(plan: LabelPlan) -> list[str]:
+    labels = plan.summary.get("without_documents", [])
+    lines = [f"  {label}" for label in labels[:SUGGESTIONS_SHOWN]]
+    return [f"Also given: {len(labels):,} of --label-info, on no training document", *lines] if lines else []

@@ -40,6 +40,7 @@ class LabelPlan:
     # The spelling keys whose unseen spellings are recognised. None is all of them.
     open_keys: list[str] | None = None
     info: dict[str, LabelInfo] = field(default_factory=dict)  # of kept labels, and of those above them
+    order: list[str] | None = None  # of the labels, if it is not alphabetical
 
     @classmethod
     def identity(cls, labels: pl.Series) -> Self:
@@ -64,7 +65,7 @@ class LabelPlan:
 
     @cached_property
     def labels(self) -> list[str]:
-        return sorted(set(self.tags.filter("kept")["name"]))
+        return self.order or sorted(set(self.tags.filter("kept")["name"]))
 
     @cached_property
     def names(self) -> list[str]:
@@ -96,14 +97,15 @@ class LabelPlan:
     def by_name(self) -> "LabelPlan":
         """The plan with each label called by its name, in the same order. It is only for showing."""
         shown = dict(zip(self.labels, self.names, strict=True))
-        own_rows = self.unused_rows(self.names)
         tags = self.tags.with_columns(pl.col("raw", "name").replace(shown))
-        plan = replace(
-            self, tags=pl.concat([tags, own_rows]).unique("raw", keep="first", maintain_order=True), info={}
+        tags = pl.concat([tags, self.unused_rows(self.names)]).unique(
+            "raw", keep="first", maintain_order=True
         )
-        kin = {(shown.get(one, one), shown.get(other, other)) for one, other in self.kin}
-        vars(plan).update(labels=self.names, kin=kin)
-        return plan
+        info = {
+            shown.get(label, label): LabelInfo(broader=row.broader and shown.get(row.broader, row.broader))
+            for label, row in self.info.items()
+        }
+        return replace(self, tags=tags, info=info, order=self.names)
 
     def apply(self, labels: pl.Series, keep_unknown: bool = False) -> pl.Series:
         """Clean each list of raw tags.

@@ -1,14 +1,11 @@
 """The stage itself: merge first, so that variants add up, then prune."""
 
-import logging
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from lablda_core.errors import InputError
 from lablda_core.labels.groups import Groups
-from lablda_core.labels.info import LabelInfo, ancestors, by_label, described, read_label_info
 from lablda_core.labels.plan import TAG_SCHEMA, LabelPlan, summarise_plan
 from lablda_core.labels.prune import prune, require_two
 from lablda_core.labels.rules import read_rules
@@ -18,10 +15,6 @@ from lablda_core.settings.labels import LabelSettings
 if TYPE_CHECKING:
     from lablda_core.labels.content import ReadCounts
 
-log = logging.getLogger(__name__)
-
-_MOST_UNUSED = 2000
-
 
 def plan_labels(labels: pl.Series, word_counts: "ReadCounts", settings: LabelSettings) -> LabelPlan:
     """Plan from the training documents' raw `labels`.
@@ -30,6 +23,8 @@ def plan_labels(labels: pl.Series, word_counts: "ReadCounts", settings: LabelSet
     """
     # Loading a model imports this package, and should not wait for SciPy and RapidFuzz.
     from lablda_core.labels.candidates import find_candidates
+    from lablda_core.labels.describing import match_info, with_info
+    from lablda_core.labels.info_file import read_label_info
     from lablda_core.labels.merging import merge_variants, suggest
 
     uses = tag_uses(labels)
@@ -59,46 +54,13 @@ def plan_labels(labels: pl.Series, word_counts: "ReadCounts", settings: LabelSet
         drop_patterns=groups.patterns,
         open_keys=None if settings.merge_labels else sorted(groups.ruled_keys),
     )
-    info = _matched(read_label_info(settings.label_info), unpruned)
+    info = match_info(read_label_info(settings.label_info), unpruned)
     pruned, minimum = prune(merged, len(labels), settings, spared=set(info))
     kept = merged.filter(~pl.col("tag").is_in(list(pruned)))
     summary = summarise_plan(uses, merged, kept, len(labels))
-    unused = LabelPlan.unused_rows(_unused(info, sizes, settings))
-    plan = replace(
-        unpruned,
-        tags=pl.concat([_tag_table(groups, names, sizes, pruned), unused]).unique(
-            "raw", keep="last", maintain_order=True
-        ),
-        summary=summary | {"min_label_docs": minimum, "unmatched_rules": groups.unmatched()},
-    )
-    needed = {each for label in plan.labels for each in (label, *ancestors(label, info))}
-    return replace(plan, info={label: each for label, each in info.items() if label in needed})
-
-
-def _matched(info: dict[str, LabelInfo], plan: LabelPlan) -> dict[str, LabelInfo]:
-    if info and not any(map(plan.knows, info)):
-        raise InputError(
-            f"None of the labels in --label-info is in the training documents: it has {next(iter(info))!r}, "
-            f"and they have {plan.labels[0]!r}."
-        )
-    return by_label(info, lambda tag: plan.label_of(tag) if plan.knows(tag) else plan.label_of(tag) and tag)
-
-
-def _unused(info: dict[str, LabelInfo], sizes: dict[str, int], settings: LabelSettings) -> list[str]:
-    """The labels that no document has. One that only groups others is not given."""
-    groupings = {each.broader for each in info.values()}
-    labels = [label for label, each in info.items() if label not in sizes and label not in groupings]
-    labels = [label for label in labels if described(label, info[label])]
-    if (settings.min_label_docs or 1) > 1 or settings.max_labels:
-        labels = []
-    if len(labels) > _MOST_UNUSED:
-        log.warning(
-            "%s labels of --label-info have no document. Past the limit of %s, none of them is given.",
-            f"{len(labels):,}",
-            f"{_MOST_UNUSED:,}",
-        )
-        labels = []
-    return labels
+    summary |= {"min_label_docs": minimum, "unmatched_rules": groups.unmatched()}
+    plan = replace(unpruned, tags=_tag_table(groups, names, sizes, pruned), summary=summary)
+    return with_info(plan, info, sizes, settings) if info else plan
 
 
 def _tag_table(

@@ -5,7 +5,8 @@ from typing import Any
 
 from lablda_core.corpus.observations import Observations
 from lablda_core.encoder.encoding import Encoder
-from lablda_core.labels.info import described, read_label_info
+from lablda_core.labels.info import described
+from lablda_core.labels.info_file import read_label_info
 from lablda_core.pipeline.candidate import Candidate
 from lablda_core.pipeline.corpus import Corpus
 from lablda_core.pipeline.runner import Runner

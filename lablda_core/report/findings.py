@@ -133,7 +133,10 @@ def _leakage(results: Results) -> Finding | None:
 
 
 def _rare_labels(results: Results) -> Finding | None:
-    rare = results.per_label.filter(pl.col("train_documents") < RARE_BELOW).sort("train_documents", "label")
+    is_rare = (pl.col("train_documents") < RARE_BELOW) & ~pl.col("label").is_in(
+        list(results.tagger.plan.info)
+    )
+    rare = results.per_label.filter(is_rare).sort("train_documents", "label")
     if rare.is_empty():
         return None
     others = len(results.per_label) - len(rare)

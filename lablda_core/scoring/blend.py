@@ -51,19 +51,19 @@ def default_weights(blended: list[str], single_label: bool) -> Calibration:
     """Of the topic model with these scorers. They were chosen on small samples of the reference corpora."""
     if not blended:
         return _alone(TopicScorer)
-    weights = {kind.rankings[0]: kind.default_weights[1] for kind in _types(blended).values()}
+    weights = {kind.rankings[0]: kind.default_weights.in_blend for kind in _types(blended).values()}
     # Linear models favour the label with the most examples, when all have few.
     weights |= {"overlap": 1.0, "rarity": 0.35 * single_label}
     if NGRAMS not in blended:
-        weights["margin"] = LinearSVM.default_weights[0]
+        weights["margin"] = LinearSVM.default_weights.alone
     # An encoder repeats much of what the words say, and the sum of both would be too sure.
     return Calibration({name: weight / (2 if ENCODER in blended else 1) for name, weight in weights.items()})
 
 
 def default_calibrations(blended: list[str], single_label: bool) -> dict[str, Calibration]:
     """For each scorer that can stand alone, and for their blend."""
-    alone = {name: _alone(kind) for name, kind in _types(blended).items() if kind.default_weights[0]}
-    return alone | {BLEND: default_weights(blended, single_label)} if blended else alone
+    alone = {name: _alone(kind) for name, kind in _types(blended).items() if kind.default_weights.alone}
+    return alone | ({BLEND: default_weights(blended, single_label)} if blended else {})
 
 
 def _types(blended: Iterable[str]) -> dict[str, type[Scorer]]:
@@ -71,4 +71,4 @@ def _types(blended: Iterable[str]) -> dict[str, type[Scorer]]:
 
 
 def _alone(kind: type[Scorer]) -> Calibration:
-    return Calibration({kind.rankings[0]: kind.default_weights[0]})
+    return Calibration({kind.rankings[0]: kind.default_weights.alone})

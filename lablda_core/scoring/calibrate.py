@@ -68,9 +68,10 @@ def finish(weighed: Calibration, features: Features, held: HeldOut, single_label
     fitted = replace(
         weighed, common_labels=np.argsort(-held.truth.sum(axis=0), kind="stable")[:_COMMON_LABELS]
     )
-    shared = fitted.shared_logits(features)
+    unjudged = np.flatnonzero(~held.counted.any(axis=0))
+    shared = fitted.shared_logits(features, unjudged)
     fitted = replace(fitted, corrections=_corrections(fitted, shared, held))
-    logits = fitted.logits(features)
+    logits = fitted.logits(features, unjudged)
     if single_label:
         candidates = np.geomspace(0.25, 2, 19, dtype=np.float32)
         best = max(candidates, key=lambda scale: np.log(softmax(logits * scale)[held.truth]).sum())

@@ -35,9 +35,12 @@ class Calibration:
         """Whether there was validation data to learn it from."""
         return self.corrections.size > 0
 
-    def shared_logits(self, features: Features) -> np.ndarray:
+    def shared_logits(self, features: Features, left_out: np.ndarray | None = None) -> np.ndarray:
         terms = (np.float32(weight) * features[name] for name, weight in self.weights.items())
-        return np.asarray(sum(terms, np.float32(self.bias)))
+        logits = np.asarray(sum(terms, np.float32(self.bias)))
+        if left_out is not None:
+            logits[:, left_out] = -1e4
+        return logits
 
     def chances(self, logits: np.ndarray) -> np.ndarray:
         return softmax(logits) if self.is_choice else sigmoid(logits)
@@ -51,9 +54,7 @@ class Calibration:
         return np.hstack([np.ones((len(chances), 1), np.float32), chances * (chances > _UNLIKELY)])
 
     def logits(self, features: Features, left_out: np.ndarray | None = None) -> np.ndarray:
-        logits = self.shared_logits(features)
-        if left_out is not None:
-            logits[:, left_out] = -1e4
+        logits = self.shared_logits(features, left_out)
         if not self.is_fitted:
             return logits
         return logits + multiply_dense(self.correction_inputs(logits), self._rows)

@@ -69,7 +69,7 @@ class Ensemble:
             if self.described and is_own:
                 scores[name] = self.described.scores(calibration, features, self.single_label)
             else:
-                scores[name] = calibration.scores(features)
+                scores[name] = calibration.scores(features, self._undocumented if self.described else None)
             scores[name][~(batch.has_words if name == TOPICS else self._recognised(batch))] = 0
         return scores
 
@@ -83,6 +83,10 @@ class Ensemble:
             for scorer in self.text_readers:
                 known[others] |= scorer.recognises(batch[others]) & batch[others].has_text
         return known
+
+    @cached_property
+    def _undocumented(self) -> np.ndarray:
+        return np.flatnonzero(self.labels.documents == 0)
 
     @cached_property
     def _main_only(self) -> bool:

@@ -13,7 +13,7 @@ from lablda_core.encoder.encoding import Encoder
 from lablda_core.model.dense import DenseMatrix
 from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.examples import Examples
-from lablda_core.scoring.scorer import Features, LabelStatistics, margin_features
+from lablda_core.scoring.scorer import DefaultWeights, Features, LabelStatistics, margin_features
 from lablda_core.tables import evenly
 
 _SHARPNESS = 2.0  # of the Gaussian kernel, against the mean distance between two documents
@@ -26,7 +26,7 @@ _ROWS_AT_ONCE = 4096
 @dataclass(frozen=True)
 class KernelRidge:
     rankings: ClassVar[tuple[str, ...]] = ("encoder_margin",)
-    default_weights: ClassVar[tuple[float, float]] = (10.0, 20.0)
+    default_weights: ClassVar[DefaultWeights] = DefaultWeights(alone=10.0, in_blend=20.0)
 
     encoder: Encoder
     landmarks: np.ndarray  # training documents x dimensions, at half precision

@@ -12,7 +12,7 @@ from lablda_core.model.weights import TermWeights
 from lablda_core.model.word_rows import WordRows, multiply, word_rows
 from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.examples import Examples
-from lablda_core.scoring.scorer import Features, LabelStatistics, margin_features
+from lablda_core.scoring.scorer import DefaultWeights, Features, LabelStatistics, margin_features
 from lablda_core.scoring.solvers import fit_svm
 
 _EPOCHS = 12
@@ -25,7 +25,7 @@ class LinearSVM:
     """One label against the rest, on TF-IDF, with squared hinge loss."""
 
     rankings: ClassVar[tuple[str, ...]] = ("margin",)
-    default_weights: ClassVar[tuple[float, float]] = (4.0, 1.5)
+    default_weights: ClassVar[DefaultWeights] = DefaultWeights(alone=4.0, in_blend=1.5)
 
     tfidf: TermWeights
     weights: sparse.csr_array  # words x labels

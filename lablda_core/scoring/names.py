@@ -12,7 +12,7 @@ from lablda_core.archive import Members, sparse_from_members, sparse_to_members
 from lablda_core.model.word_rows import WordRows, multiply, word_rows
 from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.examples import Examples
-from lablda_core.scoring.scorer import Features, LabelStatistics
+from lablda_core.scoring.scorer import DefaultWeights, Features, LabelStatistics
 from lablda_core.text.bags import count_words, with_values
 from lablda_core.text.tokeniser import tokenise
 from lablda_core.text.vocabulary import places_in
@@ -23,7 +23,7 @@ _WHOLE = 0.999  # of a name, against rounding
 @dataclass(frozen=True)
 class LabelNames:
     rankings: ClassVar[tuple[str, ...]] = ("name_share",)
-    default_weights: ClassVar[tuple[float, float]] = (0.0, 1.5)
+    default_weights: ClassVar[DefaultWeights] = DefaultWeights(alone=0.0, in_blend=1.5)
 
     stems: sparse.csr_array  # words x the stems that the names have
     shares: sparse.csr_array  # stems x labels: each stem's part of the name, the rarer the larger

@@ -12,18 +12,18 @@ from lablda_core.compiled import kernel
 from lablda_core.model.word_rows import WordRows, multiply, word_rows
 from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.examples import Examples
-from lablda_core.scoring.scorer import Features, LabelStatistics, margin_features
+from lablda_core.scoring.scorer import DefaultWeights, Features, LabelStatistics, margin_features
 from lablda_core.scoring.solvers import fit_softmax, fit_svm
 from lablda_core.settings import TokenSettings
 from lablda_core.tables import evenly
 from lablda_core.text.bags import with_values
-from lablda_core.text.ngrams import Keys, NGramVocabulary, hash_ngrams
+from lablda_core.text.ngrams import Keys, NGramVocabulary, hash_ngrams, hash_words
 from lablda_core.text.tokeniser import tokenise_with_symbols
 
 _SHORTEST_OPENING, _LONGEST_OPENING = 150, 3000  # characters read of each text
 # The characters that training may read in all: of whole texts, and of as many texts as possible.
-_BUDGET, _BUDGET_FOR_OPENINGS = 6_000_000, 50_000_000
-_LABELS_THAT_HALVE_IT = 256
+_BUDGET, _BUDGET_FOR_OPENINGS = 8_000_000, 16_000_000
+_LABELS_THAT_HALVE_IT = 1024
 _MOST_NGRAMS, _MOST_CELLS = 400_000, 100_000_000  # the second is n-grams x labels
 _MOSTLY_KNOWN = 0.6
 _COST, _EPOCHS, _NEGLIGIBLE = 1.5, 8, 0.015
@@ -34,10 +34,11 @@ _SOFTMAX_SCALE = 8  # about how much larger its logits are than an SVM's margins
 @dataclass(frozen=True)
 class NGramModel:
     rankings: ClassVar[tuple[str, ...]] = ("ngram_margin",)
-    default_weights: ClassVar[tuple[float, float]] = (5.0, 5.0)
+    default_weights: ClassVar[DefaultWeights] = DefaultWeights(alone=5.0, in_blend=5.0)
 
     token_settings: TokenSettings
     characters: int
+    skipped: np.ndarray  # hashes of the words that the user's filters drop
     vocabulary: NGramVocabulary
     importance: np.ndarray  # [n-grams]
     weights: sparse.csr_array  # n-grams x labels
@@ -49,7 +50,8 @@ class NGramModel:
         examples = examples.with_label_texts()
         targets, token_settings = examples.targets, examples.vocabulary.token_settings
         tokens = tokenise_with_symbols(examples.documents.texts, token_settings, characters)
-        found = hash_ngrams(tokens, examples.vocabulary.is_filtered_out(tokens.words))
+        skipped = hash_words(tokens.words.filter(examples.vocabulary.is_filtered_out(tokens.words)))
+        found = hash_ngrams(tokens, skipped)
         vocabulary, counts = NGramVocabulary.learn(found, min(_MOST_NGRAMS, _MOST_CELLS // targets.shape[1]))
         importance = _importance(counts, targets)
         features = _weighted(counts, importance, vocabulary)
@@ -58,7 +60,7 @@ class NGramModel:
             bias = np.zeros(targets.shape[1], np.float32)
         else:
             weights, bias = fit_svm(features, targets, _COST, _EPOCHS, _NEGLIGIBLE, seed, threads)
-        return cls(token_settings, characters, vocabulary, importance, weights, bias)
+        return cls(token_settings, characters, skipped, vocabulary, importance, weights, bias)
 
     @cached_property
     def _rows(self) -> WordRows:
@@ -73,11 +75,14 @@ class NGramModel:
         return self.vocabulary.count(found).sum(axis=1) > _MOSTLY_KNOWN * np.diff(found.offsets)
 
     def _ngrams(self, batch: Batch) -> Keys:
-        return hash_ngrams(tokenise_with_symbols(batch.texts, self.token_settings, self.characters))
+        return hash_ngrams(
+            tokenise_with_symbols(batch.texts, self.token_settings, self.characters), self.skipped
+        )
 
     def to_members(self) -> Members:
         return {
             "about": {"token_settings": self.token_settings.model_dump(), "characters": self.characters},
+            "skipped": self.skipped,
             "keys": self.vocabulary.keys,
             "importance": self.importance,
             "weights/": sparse_to_members(self.weights),
@@ -94,7 +99,15 @@ class NGramModel:
         ):
             raise ValueError("its n-grams do not fit together")
         vocabulary, settings = NGramVocabulary(keys), TokenSettings(**about["token_settings"])
-        return cls(settings, about["characters"], vocabulary, members["importance"], weights, members["bias"])
+        return cls(
+            settings,
+            about["characters"],
+            members["skipped"],
+            vocabulary,
+            members["importance"],
+            weights,
+            members["bias"],
+        )
 
 
 def _affordable(examples: Examples) -> tuple[Examples, int]:

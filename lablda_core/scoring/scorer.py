@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Protocol, Self, runtime_checkable
+from typing import ClassVar, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 from scipy import sparse
@@ -59,14 +59,19 @@ def margin_features(name: str, margin: np.ndarray, labels: LabelStatistics, main
     }
 
 
+class DefaultWeights(NamedTuple):
+    """Of a scorer's main feature, before any validation."""
+
+    alone: float  # 0 for a scorer that only adds to the others
+    in_blend: float
+
+
 class Scorer(Protocol):
     """A model that gives features for and against each label. Calibration turns them into scores."""
 
     # The features that rank the labels by themselves, the main one first.
     rankings: ClassVar[tuple[str, ...]]
-    # The main feature's weight when there is no validation data: for the scorer alone, and in the blend.
-    # A scorer with no weight alone only adds to the others.
-    default_weights: ClassVar[tuple[float, float]]
+    default_weights: ClassVar[DefaultWeights]
 
     def features(self, batch: Batch, labels: LabelStatistics, main_only: bool) -> Features:
         """No feature names a label, so weights learned on a few documents serve rare and new labels too."""

@@ -12,7 +12,7 @@ from lablda_core.model.inference import Inference
 from lablda_core.model.topics import Topics
 from lablda_core.model.word_rows import WordRows, multiply, multiply_dense, word_rows
 from lablda_core.scoring.batch import Batch
-from lablda_core.scoring.scorer import Features, LabelStatistics
+from lablda_core.scoring.scorer import DefaultWeights, Features, LabelStatistics
 from lablda_core.settings import ModelSettings
 from lablda_core.text.bags import with_values
 
@@ -22,7 +22,7 @@ _TINY = np.float32(1e-12)
 @dataclass(frozen=True)
 class TopicScorer:
     rankings: ClassVar[tuple[str, ...]] = ("log_share", "overlap")
-    default_weights: ClassVar[tuple[float, float]] = (1.0, 0.2)
+    default_weights: ClassVar[DefaultWeights] = DefaultWeights(alone=1.0, in_blend=0.2)
 
     topics: Topics
     settings: ModelSettings

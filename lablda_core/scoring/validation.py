@@ -50,9 +50,13 @@ class Choice:
 class _Trial:
     term_weight: TermWeight
     smoothing: float
-    features: dict[str, Features]  # by scorer, the topic model's first
+    features: dict[str, Features]  # by scorer
     weighed: Calibration
     precisions: np.ndarray
+
+    @property
+    def blended(self) -> list[str]:
+        return _blended(self.features)
 
 
 def choose_on_validation(
@@ -87,7 +91,7 @@ def choose_on_validation(
             best = trials.without_if_needless(best, NGRAMS)
         calibrations = trials.calibrations(best)
     lrap = float(best.precisions.mean())
-    return Choice(best.term_weight, best.smoothing, list(best.features)[1:], calibrations, lrap)
+    return Choice(best.term_weight, best.smoothing, best.blended, calibrations, lrap)
 
 
 @dataclass(frozen=True)
@@ -162,14 +166,18 @@ class Trials:
                 finish(weighed, features, self.held, self.single_label), features, default
             )
 
-        defaults = default_calibrations(list(trial.features)[1:], self.single_label)
+        defaults = default_calibrations(trial.blended, self.single_label)
         return dict(zip(defaults, in_threads(calibrate, defaults, self.threads), strict=True))
 
     def _judged(self, term_weight: TermWeight, smoothing: float, by_scorer: dict[str, Features]) -> _Trial:
-        features, prior = joined(by_scorer), default_weights(list(by_scorer)[1:], self.single_label)
+        features, prior = joined(by_scorer), default_weights(_blended(by_scorer), self.single_label)
         weighed = weigh_features(features, rankings(), self.held, prior, self.single_label)
         precisions = self.held.precisions(_unless_contrary(weighed, features, prior).shared_logits(features))
         return _Trial(term_weight, smoothing, by_scorer, weighed, precisions)
+
+
+def _blended(by_scorer: dict[str, Features]) -> list[str]:
+    return [name for name in by_scorer if name != TOPICS]
 
 
 def _standard_error(values: np.ndarray) -> float:

@@ -1,8 +1,9 @@
 """How the model is shaped, trained and applied."""
 
-from typing import Annotated, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from lablda_core.settings.base import Group
 
@@ -10,6 +11,10 @@ TermWeight = Literal["one", "idf", "pmi", "tfidf"]
 Scorer = Literal["topics", "blend"]
 TopicCount = Annotated[int, Field(ge=1, le=1000)]
 Prior = Annotated[float, Field(ge=1e-9, le=1e9)]  # beyond these, single precision gives out
+
+
+def _as_text(name: Any) -> Any:
+    return str(name) if isinstance(name, Path) else name
 
 
 class ModelSettings(Group):
@@ -41,8 +46,8 @@ class ModelSettings(Group):
     """Sweeps that Gibbs inference averages, after burn-in."""
     scorer: Scorer = "blend"
     """Rank labels by the topic model alone, or blend it with linear models and the labels' names."""
-    encoder: str | None = Field(default=None, min_length=1)
-    """Add a pretrained sentence encoder to the blend: its folder, or its name on the Hugging Face hub."""
+    encoder: Annotated[str, Field(min_length=1), BeforeValidator(_as_text)] | None = None
+    """A pretrained sentence encoder to blend in: a folder, or a Hugging Face name. To tag: its new place."""
     keep_examples: bool = False
     """Keep the start of training documents in the model file, so that explain can give the nearest."""
     validation_fraction: float = Field(default=0.15, ge=0, le=0.5)

@@ -30,11 +30,20 @@ class Keys(NamedTuple):
     offsets: np.ndarray
 
 
-def hash_ngrams(tokens: Tokens, skipped: np.ndarray | None = None) -> Keys:
-    """`skipped` marks those of `tokens.words` that make no n-grams."""
-    words = tokens.words if skipped is None else tokens.words.set(pl.Series(skipped), "")
+def hash_words(words: pl.Series) -> np.ndarray:
+    """In ascending order."""
+    return np.sort(_hash_words(*_letters(words))[0])
+
+
+def hash_ngrams(tokens: Tokens, skipped: np.ndarray) -> Keys:
+    """The words that `hash_words` made `skipped` of make no n-grams."""
+    return Keys(*_hash(*_letters(tokens.words), tokens.ids, tokens.offsets, skipped))
+
+
+def _letters(words: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The words' code points, and where each word starts."""
     letters = np.frombuffer(words.str.join().item().encode("utf-32-le"), np.uint32)
-    return Keys(*_hash(letters, offsets_of(words.str.len_chars().to_numpy()), tokens.ids, tokens.offsets))
+    return letters, offsets_of(words.str.len_chars().to_numpy())
 
 
 @dataclass(frozen=True)
@@ -71,9 +80,12 @@ class NGramVocabulary:
 
 @kernel
 def _hash(
-    letters: np.ndarray, word_starts: np.ndarray, ids: np.ndarray, offsets: np.ndarray
+    letters: np.ndarray, word_starts: np.ndarray, ids: np.ndarray, offsets: np.ndarray, skipped: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     hashes, pieces, piece_starts = _hash_words(letters, word_starts)
+    for word in range(len(hashes) if len(skipped) else 0):
+        if skipped[min(np.searchsorted(skipped, hashes[word]), len(skipped) - 1)] == hashes[word]:
+            hashes[word] = 0
     room = (1 + _WINDOW) * len(ids)
     for word in ids:
         room += piece_starts[word + 1] - piece_starts[word]

@@ -115,4 +115,6 @@ def _read_config(path: Path) -> dict[str, Any]:
             )
         if isinstance(value, str) and Path in _kinds(Settings.model_fields[name].annotation):
             values[name] = path.parent / Path(value).expanduser()
+        elif name == "encoder" and isinstance(value, str) and value and (path.parent / value).is_dir():
+            values[name] = path.parent.resolve() / value
     return values

@@ -4,7 +4,9 @@ import polars as pl
 import pytest
 
 from lablda_core import LabldaError, generate_corpus, read_corpus
-from lablda_core.labels.info import LabelInfo, read_label_info
+from lablda_core.labels import describe_plan
+from lablda_core.labels.info import LabelInfo
+from lablda_core.labels.info_file import read_label_info
 from lablda_core.summary import summarise_model
 from lablda_core.tables import read_table
 
@@ -38,12 +40,24 @@ def test_files_as_people_save_them_read_alike(tmp_path, name, text):
         ("label,name\nbaking,Bread\nbaking,Cakes\n", "two rows that differ"),
         ("label,broader\nbaking,cycling\ncycling,baking\n", "run in a circle"),
         ("label,name\nx1,Bread\n", "None of the labels"),
+        ("label,name\nbaking,Bread\ngardenning,Gardens\n", "Mend the spelling"),
     ],
 )
 def test_bad_files_get_a_clear_error(run_stages, tmp_path, text, message):
     (tmp_path / "info.csv").write_text(text)
     with pytest.raises(LabldaError, match=message):
         run_stages(label_info=tmp_path / "info.csv")
+
+
+def test_rows_meet_labels_in_any_spelling(run_stages, tmp_path):
+    (tmp_path / "info.csv").write_text(
+        "label,name,broader\nBAKING,Bread,1.0\n1,Food,N/A\ncycling,,food\n"
+        "New Thing,Novelty,\nnew-thing,Other,\nQ42,,\n"
+    )
+    plan = run_stages(label_info=tmp_path / "info.csv", max_labels=100).tagger.plan
+    assert plan.summary["without_documents"] == ["New Thing"]
+    assert {("baking", "1"), ("cycling", "1")} < plan.kin
+    assert "no training document\n  New Thing" in describe_plan(plan)
 
 
 @pytest.mark.parametrize("kept", [0, 2])

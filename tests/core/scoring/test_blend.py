@@ -46,7 +46,13 @@ def test_texts_of_function_words_are_tagged_where_the_corpus_has_such():
 @pytest.mark.parametrize("dropping", [{"stop_words": ["secretly"]}, {"max_df": 0.4}])
 def test_a_word_that_the_user_drops_makes_no_ngrams(dropping):
     model = LabeledLDA(**dropping).fit(*asked(a="{} secretly", b="{}"))
-    np.testing.assert_allclose(*model.predict_proba(["card secretly", "card"]), atol=0.01)
+    np.testing.assert_array_equal(*model.predict_proba(["card secretly", "card"]))
+
+
+def test_training_texts_with_nothing_to_read_are_left_out(tmp_path):
+    texts, labels = asked(a="when is my {}", b="where is my {}")
+    LabeledLDA().fit([*texts, "", "?", "..."], [*labels, *"aab"]).save(tmp_path / "model")
+    assert LabeledLDA.load(tmp_path / "model").summary()["documents"] == len(texts)
 
 
 def test_a_label_is_found_by_its_name_in_another_form():

@@ -11,6 +11,7 @@ import pytest
 from lablda_core import LabeledLDA, generate_corpus
 from lablda_core.model.inference import Inference
 from lablda_core.scoring.blend import BLENDED
+from lablda_core.scoring.scorer import DefaultWeights
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class QuestionMarks:
     """Reads what only the text shows: how often each label's documents ask a question."""
 
     rankings: ClassVar = ("asks_alike",)
-    default_weights: ClassVar = (4.0, 4.0)
+    default_weights: ClassVar = DefaultWeights(alone=4.0, in_blend=4.0)
 
     asking: np.ndarray
 

@@ -9,6 +9,8 @@ from lablda_core.settings import TokenSettings
 from lablda_core.text.ngrams import NGramVocabulary, hash_ngrams
 from lablda_core.text.tokeniser import tokenise_with_symbols
 
+NONE = np.empty(0, np.uint64)
+
 
 def tokens_of(texts, characters=1000, **settings):
     return tokenise_with_symbols(pl.Series(texts, dtype=pl.String), TokenSettings(**settings), characters)
@@ -31,7 +33,9 @@ def slow_ngrams(words):
 
 @given(st.lists(st.lists(st.text("abcéя", min_size=1, max_size=6), max_size=8), min_size=1, max_size=5))
 def test_counts_equal_those_of_a_slow_twin(documents):
-    vocabulary, counts = NGramVocabulary.learn(hash_ngrams(tokens_of(list(map(" ".join, documents)))), 10**6)
+    vocabulary, counts = NGramVocabulary.learn(
+        hash_ngrams(tokens_of(list(map(" ".join, documents))), NONE), 10**6
+    )
     slow = list(map(slow_ngrams, documents))
     products = [[sum(one[key] * other[key] for key in one) for other in slow] for one in slow]
     np.testing.assert_array_equal((counts @ counts.T).toarray(), products)
@@ -44,7 +48,7 @@ def test_function_words_symbols_and_emoji_are_words():
 
 
 def test_past_the_limit_the_rarest_go():
-    found = hash_ngrams(tokens_of(["red", "red", "blue"]))
+    found = hash_ngrams(tokens_of(["red", "red", "blue"]), NONE)
     vocabulary, counts = NGramVocabulary.learn(found, 12)
     assert counts.sum(axis=1).tolist() == [10, 10, 0]
     assert (vocabulary.count(found) != counts).nnz == 0
