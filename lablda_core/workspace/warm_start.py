@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _ENOUGH_TO_CONTINUE = 0.25
 _ENOUGH_TO_KEEP_CHOICES = 2 / 3
 _ALWAYS_VALIDATED = 25_000  # documents; with fewer, validating is quick, and new ones still improve it
+_BESIDE_THE_TOPICS = {"scorer", "encoder", "keep_examples"}
 
 
 @dataclass(frozen=True)
@@ -34,16 +35,24 @@ class Start:
 
         files = self.version.files
         is_near = _overlap(files.trained_on(), trained) >= _ENOUGH_TO_CONTINUE
-        if not is_near or read_json(files.training)["recipe"] != recipe:
+        earlier_recipe = read_json(files.training)["recipe"]
+        if not is_near or differences(earlier_recipe, recipe) - _BESIDE_THE_TOPICS:
             return None, trained
         before, chosen_on = files.load(), read_table(files.trained).filter("chosen_on")["fingerprint"]
         keep_choices = (
             (before.labels, before.single_label) == (fitting.plan.labels, fitting.examples.single_label)
+            and (earlier_recipe, before.encoder, before.plan.info)
+            == (recipe, fitting.examples.encoder, fitting.plan.info)
             and len(trained) > _ALWAYS_VALIDATED
             and before.calibrations["topics"].is_fitted
             and _overlap(chosen_on, trained) >= _ENOUGH_TO_KEEP_CHOICES
         )
         return Earlier(before, keep_choices), chosen_on if keep_choices else trained
+
+
+def differences(one: dict[str, Any], other: dict[str, Any]) -> set[str]:
+    """The settings in which two recipes differ. One of an earlier release has no say on later settings."""
+    return {name for name in one.keys() & other.keys() if one[name] != other[name]}
 
 
 def choose_start(store: VersionStore) -> Start | None:

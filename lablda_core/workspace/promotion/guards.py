@@ -14,6 +14,7 @@ from lablda_core.workspace.promotion.contender import Contender
 from lablda_core.workspace.promotion.corrections import are_corrected
 from lablda_core.workspace.promotion.relabelling import Relabelling
 from lablda_core.workspace.promotion.scores import ENOUGH_DOCUMENTS, Comparison, compare_on, standard_error
+from lablda_core.workspace.warm_start import differences
 
 AT_CHANCE, ABOVE_CHANCE = 2, 4  # standard errors
 # Losses of LRAP that are let through. New data may cost a little: a stale model is a loss too.
@@ -175,4 +176,5 @@ def _distance(first: Contender, second: Contender, small: float) -> float:
     else:
         documents = pl.concat([first.trained, second.trained]).to_frame()
     recipes = [read_json(each.model.training)["recipe"] for each in (first, second)]
-    return documents.is_unique().sum() + (small + 1) * (recipes[0] != recipes[1])
+    # Not the scorer: its default has changed, and that must not let a rejected export back in.
+    return documents.is_unique().sum() + (small + 1) * bool(differences(*recipes) - {"scorer"})
