@@ -177,4 +177,4 @@ def _distance(first: Contender, second: Contender, small: float) -> float:
         documents = pl.concat([first.trained, second.trained]).to_frame()
     recipes = [read_json(each.model.training)["recipe"] for each in (first, second)]
     # Not the scorer: its default has changed, and that must not let a rejected export back in.
-    return documents.is_unique().sum() + (small + 1) * bool(differences(*recipes) - {"scorer"})
+    return int(documents.is_unique().sum()) + (small + 1) * bool(differences(*recipes) - {"scorer"})
