@@ -54,6 +54,13 @@ def is_own(path: Path) -> bool:
     return False
 
 
+def discard_own(path: Path) -> None:
+    """Remove what `own_file` wrote, unless it has been edited since."""
+    if is_own(path):
+        path.unlink()
+        _receipt(path).unlink()
+
+
 def _receipt(path: Path) -> Path:
     return path.with_name(f".{path.name}.lablda-written")
 

@@ -71,8 +71,8 @@ class Fitting:
 
         def as_documents(texts: list[str]) -> Batch:
             column, vocabulary = pl.Series(texts, dtype=pl.String), examples.vocabulary
-            counts = vocabulary.encode(tokenise(column, vocabulary.token_settings))
-            return Batch(counts, lambda: column).with_vectors(examples.encoder, threads)
+            tokens = tokenise(column, vocabulary.token_settings)
+            return Batch.of(tokens, vocabulary, lambda: column).with_vectors(examples.encoder, threads)
 
         self.examples = replace(
             examples,
@@ -90,10 +90,12 @@ class Fitting:
         if earlier and earlier.keep_choices:
             used, smoothing = earlier.tagger.settings, DEFAULT_SMOOTHING  # those settings hold eta itself
             blended, calibrations = earlier.tagger.blended, earlier.tagger.calibrations
+            confidence = earlier.tagger.confidence
         else:
             choice = self.validate(runtime)
             used = settings.model_copy(update={"term_weight": choice.term_weight})
             smoothing, blended, calibrations = choice.smoothing, choice.blended, choice.calibrations
+            confidence = choice.confidence
 
         topics = self._train_topics(used, smoothing, runtime, earlier)
         ensemble = Ensemble(
@@ -104,6 +106,7 @@ class Fitting:
             examples.single_label,
             self.expects_wordless and not {NGRAMS, ENCODER}.isdisjoint(blended),
             rehearse(examples, self.topic_labels, blended, used, runtime.threads),
+            confidence,
         )
         kept = KeptExamples.of(examples, topics.weights) if settings.keep_examples else None
         return Tagger(examples.vocabulary, self.plan, ensemble, len(examples), kept)

@@ -15,12 +15,13 @@ def summarise_model(tagger: Tagger, top_words: int) -> dict[str, Any]:
     ranked = topics.top_words(top_words)
     names = name_topics(tagger.plan.names, topics.topic_labels)
     described = zip(names, topics.topic_labels, topics.sizes, topics.alpha, ranked, strict=True)
+    sizes = dict(zip(tagger.labels, tagger.label_documents.tolist(), strict=True))
     return {
         "documents": tagger.n_documents,
         "words": int(occurrences.sum()),
         "vocabulary": len(tagger.vocabulary),
         "word_entropy": float(-(chances * np.log(chances)).sum()),
-        "labels": dict(zip(tagger.labels, tagger.label_documents.tolist(), strict=True)),
+        "labels": {label: sizes[label] for label in tagger.plan.real_labels},
         "term_weight": topics.weights.scheme,
         "scorer": tagger.settings.scorer,
         "alpha": float(topics.alpha.mean()),
@@ -30,7 +31,7 @@ def summarise_model(tagger: Tagger, top_words: int) -> dict[str, Any]:
         "topics": [
             {
                 "name": name,
-                "label": tagger.labels[label] if label >= 0 else None,
+                "label": tagger.labels[label] if label not in (-1, tagger.plan.none_of_these) else None,
                 "size": float(size),
                 "alpha": float(alpha),
                 "top_words": words[top].tolist(),

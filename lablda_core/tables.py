@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -16,7 +17,9 @@ from lablda_core.files import atomic_path, check_replaceable
 Placing = Callable[[Path], AbstractContextManager[Path]]
 
 # A spreadsheet runs a cell as a formula if it starts with one of these, even after white space.
-_FORMULA_START = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_FORMULA_START = r"(\s*[=+\-@＝＋－＠]|[\t\r])"
+MOST_IN_A_CELL, _MOST_IN_A_SHEET = 32_767, 1_048_575  # Excel's characters, and rows below the header
+_TEXT_WIDTH, _OTHER_WIDTH = 90, 22
 
 
 def read_table(path: Path, *columns: str) -> pl.DataFrame:
@@ -46,7 +49,7 @@ def check_table_path(path: Path) -> None:
 
 
 def write_table(frames: Iterable[pl.DataFrame], path: Path, place: Placing = atomic_path) -> None:
-    """Stream frames of one schema to a .parquet, .csv, .tsv or .jsonl file, whole or not at all."""
+    """Stream frames of one schema to a .parquet, .csv, .tsv, .jsonl or .xlsx file, whole or not at all."""
     check_table_path(path)
     with place(path) as unfinished:
         _WRITERS[path.suffix.lower()](iter(frames), unfinished)
@@ -76,21 +79,60 @@ def _write_json_lines(frames: Iterator[pl.DataFrame], path: Path) -> None:
 def _write_delimited(frames: Iterator[pl.DataFrame], path: Path, separator: str) -> None:
     with path.open("wb") as file:
         for position, frame in enumerate(frames):
-            cells = frame.select(
-                _cell(pl.nth(index), dtype).alias(name)
-                for index, (name, dtype) in enumerate(frame.schema.items())
-            )
             # Text is always quoted: some spreadsheets also split at semicolons, which would start a new cell.
-            cells.write_csv(
+            _as_cells(frame, _cell).write_csv(
                 file, separator=separator, include_header=position == 0, quote_style="non_numeric"
             )
+
+
+def _write_excel(frames: Iterator[pl.DataFrame], path: Path) -> None:
+    """Text is written as text, and so is never a formula or a link."""
+    from xlsxwriter import Workbook
+
+    with path.open("wb") as file, Workbook(file, {"constant_memory": True}) as book:
+        book.set_properties({"created": datetime(2000, 1, 1, tzinfo=UTC)})  # equal tables, equal files
+        sheet, rows = book.add_worksheet(), 0
+        # In a column of text, Excel keeps what is typed, such as 007 or 1-2.
+        text = book.add_format({"num_format": "@", "text_wrap": True, "valign": "top"})
+        number = book.add_format({"valign": "top"})
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.freeze_panes(1, 0)
+        for position, frame in enumerate(frames):
+            if position == 0:
+                for column, (name, dtype) in enumerate(frame.schema.items()):
+                    width = _TEXT_WIDTH if name == "text" else _OTHER_WIDTH
+                    sheet.set_column(column, column, width, number if dtype.is_numeric() else text)
+                sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
+            for row in _as_cells(frame, _excel_cell).iter_rows():
+                rows += 1
+                if sheet.write_row(rows, 0, row):
+                    raise InputError(
+                        f"Excel holds {_MOST_IN_A_SHEET:,} rows, and {MOST_IN_A_CELL:,} characters a cell. "
+                        "Name a .csv or .parquet file."
+                    )
+
+
+def _as_cells(frame: pl.DataFrame, cell: Callable[[pl.Expr, pl.DataType], pl.Expr]) -> pl.DataFrame:
+    columns = enumerate(frame.schema.items())
+    return frame.select(cell(pl.nth(index), dtype).alias(name) for index, (name, dtype) in columns)
+
+
+def _excel_cell(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if dtype.is_float():
+        return column.cast(pl.Float64).fill_nan(None).round(4)
+    return column if dtype.is_numeric() or dtype == pl.Boolean else _readable(column, dtype).replace("", None)
 
 
 def _cell(column: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     """Numbers stay numbers. All else becomes text that a spreadsheet will not run."""
     if dtype.is_numeric() or dtype == pl.Boolean:
         return column
-    return _readable(column, dtype).str.replace(_FORMULA_START, "'${1}")
+    return _readable(column, dtype).str.replace(f"^{_FORMULA_START}", "'${1}")
+
+
+def unescaped(text: pl.Expr) -> pl.Expr:
+    """Text as it was before it was written to a delimited file."""
+    return text.str.replace(f"^'{_FORMULA_START}", "${1}")
 
 
 def _readable(value: pl.Expr, dtype: object) -> pl.Expr:
@@ -114,4 +156,5 @@ _WRITERS: dict[str, Callable[[Iterator[pl.DataFrame], Path], None]] = {
     ".csv": partial(_write_delimited, separator=","),
     ".tsv": partial(_write_delimited, separator="\t"),
     ".jsonl": _write_json_lines,
+    ".xlsx": _write_excel,
 }

@@ -2,7 +2,7 @@
 
 import zipfile
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
@@ -17,14 +17,19 @@ from lablda_core.encoder.encoding import Encoder
 from lablda_core.errors import InputError
 from lablda_core.evaluation.verdicts import Truth, Verdicts, judge, verdict_table
 from lablda_core.labels import LabelPlan
+from lablda_core.labels.usage import without_none
 from lablda_core.model.allowed import name_topics
 from lablda_core.model.topics import Topics
 from lablda_core.scoring.batch import Batch, map_slices
+from lablda_core.scoring.blend import TOPICS
 from lablda_core.scoring.calibration import Calibration
+from lablda_core.scoring.confidence import Confidence
+from lablda_core.scoring.decisions import Decisions
 from lablda_core.scoring.ensemble import Ensemble
 from lablda_core.scoring.examples import label_matrix
 from lablda_core.scoring.predictions import Picks, pick, predictions_table
-from lablda_core.settings import ModelSettings
+from lablda_core.scoring.scorer import joined
+from lablda_core.settings import ModelSettings, PredictSettings
 from lablda_core.text import HAS_TEXT
 from lablda_core.text.tokeniser import documents_of, tokenise
 from lablda_core.text.vocabulary import Vocabulary
@@ -50,6 +55,7 @@ class Tagger:
     _ensemble: Ensemble
     n_documents: int
     _examples: KeptExamples | None = None
+    fingerprints: np.ndarray | None = None  # of the training documents' texts, if they were read
     extras: dict[str, Any] = field(default_factory=dict)  # what `save` was given, in a loaded model
 
     @property
@@ -68,6 +74,10 @@ class Tagger:
     @property
     def calibrations(self) -> dict[str, Calibration]:
         return self._ensemble.calibrations
+
+    @property
+    def confidence(self) -> Confidence | None:
+        return self._ensemble.confidence
 
     @property
     def blended(self) -> list[str]:
@@ -105,9 +115,9 @@ class Tagger:
     def encode(self, frame: pl.DataFrame, threads: int | None = None) -> Batch:
         """The documents of a corpus frame, in the model's words."""
         tokens = tokenise(documents_of(frame), self.vocabulary.token_settings, threads)
+        batch = Batch.of(tokens, self.vocabulary, lambda: frame["text"])
         vectors = frame.get_column(self.encoder.column, default=None) if self.encoder else None
-        counts = self.vocabulary.encode(tokens)
-        return Batch(counts, lambda: frame["text"], None if vectors is None else vectors.to_numpy())
+        return batch if vectors is None else replace(batch, vectors=vectors.to_numpy())
 
     def topic_shares(self, batch: Batch, threads: int | None = None) -> np.ndarray:
         """Documents x topics."""
@@ -116,25 +126,37 @@ class Tagger:
 
     def scores(self, batch: Batch, threads: int | None = None) -> np.ndarray:
         """Documents x labels, from 0 to 1. All 0 for a document that the model knows nothing in."""
-        return np.vstack(self._map(lambda _, part: self._decide(part)[0], batch, threads))
+        return np.vstack(self._map(lambda _, part: self._decide(part).scores, batch, threads))
 
     def predict(self, batch: Batch, threads: int | None = None) -> sparse.csr_array:
         """Documents x labels, true for each label given."""
-        chosen = self._map(lambda _, part: sparse.csr_array(self._decide(part)[1]), batch, threads)
-        return sparse.vstack(chosen, format="csr")
 
-    def tag(self, frame: pl.DataFrame, top_k: int, threads: int | None = None) -> pl.DataFrame:
-        """id, labels, ranking and reason, for each row of a corpus frame."""
-        batch = self.encode(frame, threads)
-        picks = self._map(lambda _, part: pick(*self._decide(part), top_k), batch, threads)
+        def given(_: slice, part: Batch) -> sparse.csr_array:
+            return sparse.csr_array(self._decide(part).without(self.plan.none_of_these).chosen)
+
+        return sparse.vstack(self._map(given, batch, threads), format="csr")
+
+    def tag(self, frame: pl.DataFrame, settings: PredictSettings, threads: int | None = None) -> pl.DataFrame:
+        """The predictions table, for each row of a corpus frame."""
+        picks = self.picks(self.encode(frame, threads), settings, threads)
         return predictions_table(frame.select("id", has_text=HAS_TEXT), picks, self.plan)
+
+    def picks(self, batch: Batch, settings: PredictSettings, threads: int | None = None) -> list[Picks]:
+        pick_from = self._picker(settings)
+        return self._map(lambda _, part: pick_from(self._decide(part)), batch, threads)
+
+    def threshold_for(self, precision: float | None) -> float:
+        """The score that a tag needs. Infinite if the held-out documents do not show that precision."""
+        if not precision:
+            return 0
+        return self.confidence.held_out.threshold_for(precision) if self.confidence else np.inf
 
     def evaluate(
         self,
         batch: Batch,
         labels: pl.Series,
         threads: int | None = None,
-        top_k: int = 1,
+        settings: PredictSettings | None = None,
         unranked: tuple[str, ...] = (),
     ) -> Evaluated:
         """Set each scorer against the documents' `labels`, and tag all documents in the same pass.
@@ -142,21 +164,22 @@ class Tagger:
         The labels go through the label plan. One that the model lacks is a miss. The `unranked` come last.
         """
         truth = Truth.of(self.plan.apply(labels, keep_unknown=True), self.labels)
-        ensemble, left_out = self._ensemble, np.isin(self.labels, unranked)
-        own = ensemble.name_for(batch)
+        ensemble, is_ranked = self._ensemble, ~np.isin(self.labels, unranked)
+        own, pick_from = ensemble.name_for(batch), self._picker(settings or PredictSettings())
         judged = list(self.calibrations) if own == self.settings.scorer else [own]
 
         def of_slice(rows: slice, part: Batch) -> tuple[dict[str, Verdicts], Picks]:
             labelled = np.flatnonzero(truth.n_true[rows])
-            names = judged if len(labelled) else []
-            scores, verdicts = ensemble.scores(part, names or [own]), {}
-            for name in names:
-                theirs = scores[name][labelled]
-                theirs[:, left_out] = 0
-                verdicts[name] = judge(
-                    truth.take(rows.start + labelled), theirs, ensemble.choose(theirs, name)
+            names, theirs = judged if len(labelled) else [], truth.take(rows.start + labelled)
+            features = joined(ensemble.features(part, topics_only=own == TOPICS))
+            decided = {name: ensemble.decide(part, name, features) for name in names or [own]}
+            verdicts = {
+                name: judge(
+                    theirs, decided[name].scores[labelled] * is_ranked, decided[name].chosen[labelled]
                 )
-            return verdicts, pick(scores[own], ensemble.choose(scores[own], own), top_k)
+                for name in names
+            }
+            return verdicts, pick_from(decided[own])
 
         verdicts, picks = zip(*self._map(of_slice, batch, threads), strict=True)
         tables = {name: verdict_table([each[name] for each in verdicts if each]) for name in judged}
@@ -167,12 +190,12 @@ class Tagger:
         from lablda_core.attribution.grounds import tags_with_grounds, with_notes
         from lablda_core.attribution.passages import credit_words, to_passages
 
-        targets = label_matrix(self.plan.apply(frame["labels"]), self.labels)
+        targets = label_matrix(without_none(self.plan.apply(frame["labels"])), self.labels)
         unlabelled = np.flatnonzero(np.diff(targets.indptr) == 0)
         batch = self.encode(frame[unlabelled], threads)
 
         def tags_of(rows: slice, part: Batch) -> pl.DataFrame:
-            tags = tags_with_grounds(self._ensemble, part)
+            tags = tags_with_grounds(self._ensemble, part, self.plan.none_of_these)
             if self._examples:
                 pairs = tags["row"].to_numpy(), tags["label"].to_numpy()
                 tags = tags.with_columns(self._examples.nearest(part, *pairs, self.topics.weights))
@@ -191,11 +214,12 @@ class Tagger:
             names["name"] = pl.Series(self.plan.names).gather(passages["label"])
         return passages.with_columns(**names).rename({"row": "id"})
 
-    def _decide(self, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
-        """The scores, and the labels that they choose."""
-        name = self._ensemble.name_for(batch)
-        scores = self._ensemble.scores(batch, [name])[name]
-        return scores, self._ensemble.choose(scores, name)
+    def _decide(self, batch: Batch) -> Decisions:
+        return self._ensemble.decide(batch, self._ensemble.name_for(batch))
+
+    def _picker(self, settings: PredictSettings) -> Callable[[Decisions], Picks]:
+        threshold, none_of_these = self.threshold_for(settings.min_precision), self.plan.none_of_these
+        return lambda decisions: pick(decisions.at_least(threshold).without(none_of_these), settings.top_k)
 
     def _map(self, job: Callable[[slice, Batch], T], batch: Batch, threads: int | None) -> list[T]:
         if batch.read_texts:
@@ -215,6 +239,7 @@ class Tagger:
             "labels": self.plan.to_json(),
             "ranker/": self._ensemble.to_members(),
             **({"examples/": self._examples.to_members()} if self._examples else {}),
+            **({} if self.fingerprints is None else {"fingerprints": self.fingerprints}),
         }
         write_archive(Path(path), members)
 
@@ -235,7 +260,8 @@ class Tagger:
             plan, ensemble = LabelPlan.from_json(members["labels"]), Ensemble.from_members(members["ranker/"])
             ensemble = ensemble.with_encoder_at(encoder) if encoder else ensemble
             examples = KeptExamples.from_members(members["examples/"]) if "examples/" in members else None
-            tagger = cls(vocabulary, plan, ensemble, about["documents"], examples, about)
+            fingerprints = members.get("fingerprints")
+            tagger = cls(vocabulary, plan, ensemble, about["documents"], examples, fingerprints, about)
             if tagger.topics.label_counts.shape != (len(vocabulary), len(plan.labels)):
                 raise ValueError("its parts do not fit together")
         except InputError:

@@ -4,9 +4,9 @@ from typing import Any
 
 from lablda_core.corpus.observations import as_lines, describe_reading
 from lablda_core.pipeline.job import Job
+from lablda_core.report.outcomes import describe_metrics
 from lablda_core.workspace.versions import Version
 
-METRIC_NAMES = {"p_at_1": "P@1", "lrap": "LRAP", "micro_f1": "micro F1", "macro_f1": "macro F1"}
 _CLEARLY_WORSE = "It is clearly worse."  # the only reason that the first release had, and did not record
 
 
@@ -22,6 +22,7 @@ def outcome_of(job: Job, version: Version, is_new: bool) -> dict[str, Any]:
         "metrics": record["metrics"],
         "reading": job.reading.model_dump(mode="json"),
         "how_read": describe_reading(job.reading, job.seen),
+        "corrections": job.corrections.counts if job.corrections else None,
         "stages": job.stages,
         "name": job.name,
         "version": version.number,
@@ -55,12 +56,12 @@ def describe(outcome: dict[str, Any]) -> str:
     splits = ", ".join(
         f"{documents[split]:,} {split}" for split in ("train", "test", "unlabelled", "dropped")
     )
-    scores = [
-        f"{name} {metrics[key]:.3f}" for key, name in METRIC_NAMES.items() if metrics.get(key) is not None
-    ]
-    rows = outcome["how_read"] | {
+    rows = dict(outcome["how_read"])
+    if corrected := outcome["corrections"]:
+        rows["Corrections"] = f"{corrected['relabelled']:,} relabelled, {corrected['added']:,} added"
+    rows |= {
         "Documents": f"{documents['read']:,} read: {splits}",
-        "Test scores": ", ".join(scores) or "none, as there are no test documents",
+        "Test scores": describe_metrics(metrics) or "none, as there are no test documents",
         "Model": outcome["model"],
         "Predictions": outcome["predictions"],
         "Report": outcome["report"],

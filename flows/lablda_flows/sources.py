@@ -38,8 +38,9 @@ def check_inputs(source: str | None, settings: Settings) -> None:
     """Refuse a mistyped path before a server starts or a workspace is made."""
     if settings.label_rules and not settings.label_rules.is_file():
         raise InputError(f"There is no rules file {str(settings.label_rules)!r}: check --label-rules.")
-    if settings.label_info and not settings.label_info.is_file():
-        raise InputError(f"There is no file {str(settings.label_info)!r}: check --label-info.")
+    for flag, path in (("--label-info", settings.label_info), ("--corrections", settings.corrections)):
+        if path and not path.is_file():
+            raise InputError(f"There is no file {str(path)!r}: check {flag}.")
     source = from_parameter(source)
     if source is None or is_url(source):
         return

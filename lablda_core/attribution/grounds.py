@@ -20,17 +20,17 @@ _DESCRIBED = "It rests on its name and description, since few training documents
 _OTHER_GROUNDS = "It rests mostly on how common it is, and on the labels that it goes with."
 
 
-def tags_with_grounds(ensemble: Ensemble, batch: Batch) -> pl.DataFrame:
+def tags_with_grounds(ensemble: Ensemble, batch: Batch, none_of_these: int | None) -> pl.DataFrame:
     """A row for each tag: the document's `row`, the `label`, whether the topic model `agrees`, and `grounds`.
 
     The grounds are the scorer that does most to put the tag ahead of the best label that was not given.
     """
     name, by_scorer = ensemble.name_for(batch), ensemble.features(batch)
-    scores = ensemble.scores_from(batch, joined(by_scorer), [name, TOPICS])
-    chosen = ensemble.choose(scores[name], name)
+    scores, chosen, _ = ensemble.decide(batch, name, joined(by_scorer)).without(none_of_these)
+    by_topics = ensemble.decide(batch, TOPICS, joined(by_scorer)).scores
     rows, labels = np.nonzero(chosen)
-    rivals = np.where(chosen, -1, scores[name]).argmax(axis=1)[rows]
-    agrees = scores[TOPICS][rows, labels] >= np.where(chosen, 0, scores[TOPICS]).max(axis=1)[rows]
+    rivals = np.where(chosen, -1, scores).argmax(axis=1)[rows]
+    agrees = by_topics[rows, labels] >= np.where(chosen, 0, by_topics).max(axis=1)[rows]
 
     weights = ensemble.calibrations[name].weights
     leads = {_OTHER_GROUNDS: np.zeros(len(rows))}

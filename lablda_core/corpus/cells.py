@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from lablda_core.errors import InputError
+from lablda_core.labels.usage import NONE_OF_THESE
 
 WORDS = pl.List(pl.String)
 YES = ["1", "1.0", "true", "yes", "x"]
@@ -60,7 +61,8 @@ def names_in(value: Any) -> list[str]:
         return [] if value is None else [str(value)]
     scores = {str(key): _as_score(score) for key, score in value.items() if score is not None}
     if None not in scores.values() and list(scores) != ["id"]:
-        return [key for key, score in scores.items() if (score or 0) >= 0.5]
+        is_all_zeros = len(scores) > 1 and not any(scores.values())
+        return [key for key, score in scores.items() if (score or 0) >= 0.5] + [NONE_OF_THESE] * is_all_zeros
     if len(value) == 1 and isinstance(only := next(iter(value.values())), list | dict):
         return names_in(only)
     if scores.get("value", scores.get("score")) == 0:

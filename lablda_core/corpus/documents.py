@@ -14,6 +14,7 @@ from lablda_core.corpus.pooling import pool_rows
 from lablda_core.corpus.reading import Reading
 from lablda_core.corpus.split import SPLIT_NAMES
 from lablda_core.errors import InputError
+from lablda_core.labels.usage import or_none
 
 SCHEMA = pl.Schema({"id": pl.String(), "text": pl.String(), "labels": WORDS, "split": pl.String()})
 OTHER_COLUMNS = "other_columns"
@@ -51,7 +52,7 @@ def read_documents(
 def recut(documents: pl.DataFrame, cut: Callable[[str], list[str]]) -> pl.DataFrame:
     """Cut each label further."""
     pieces = {label: cut(label) for label in documents["labels"].explode().drop_nulls().unique()}
-    if all(len(each) == 1 for each in pieces.values()):
+    if all(each == [label] for label, each in pieces.items()):
         return documents
     lists = [
         list(dict.fromkeys(p for label in own for p in pieces[label]))
@@ -139,8 +140,12 @@ def _labels(batch: pl.DataFrame, reading: Reading, seen: Observations) -> pl.Ser
         ]
     if not lists:
         return pl.repeat([], batch.height, dtype=WORDS, eager=True)
-    if reading.label_form == "vectors":
-        lists = list(map(_places, lists))
+    is_answered: pl.Series | bool = False  # a row of zeros says that no label applies; blanks say nothing
+    if reading.has_column_per_label:
+        marks = [as_marks(batch[name]).alias("") != "" for name in found.values() if name]
+        is_answered = pl.select(pl.all_horizontal(marks)).to_series()
+    elif reading.label_form == "vectors":
+        is_answered, lists = lists[0].list.len() > 0, list(map(_places, lists))
     labels = pl.select(pl.concat_list(lists)).to_series()
     empty = [value.lower() for value in reading.empty_labels or ()]
     distinct = labels.explode().drop_nulls().unique()
@@ -148,7 +153,8 @@ def _labels(batch: pl.DataFrame, reading: Reading, seen: Observations) -> pl.Ser
     seen.placeholders = sorted({*seen.placeholders, *dropped})
     # Accents are composed, so that a label typed on a Mac is the same label.
     kept = pl.element().filter(~pl.element().is_in(dropped)) if dropped else pl.element()
-    return labels.list.drop_nulls().list.eval(kept.str.normalize("NFC")).list.unique(maintain_order=True)
+    labels = labels.list.drop_nulls().list.eval(kept.str.normalize("NFC")).list.unique(maintain_order=True)
+    return or_none(labels, is_answered)
 
 
 def _as_lists(column: pl.Series, cut: Callable[[str], list[str]]) -> pl.Series:

@@ -7,6 +7,8 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
+from lablda_core.labels.usage import or_none
+
 
 def pool_rows(
     frames: Iterator[pl.DataFrame], by_text: bool, note: Callable[[str], None]
@@ -43,7 +45,7 @@ def _pooled(
         return
     rows = pl.DataFrame([keys, pl.concat(frame["labels"] for frame in frames())])
     pooled = pl.col("labels").explode().drop_nulls().unique(maintain_order=True)
-    labels = rows.group_by("key", maintain_order=True).agg(pooled)["labels"]
+    labels = or_none(rows.group_by("key", maintain_order=True).agg(pooled)["labels"])
     note(f"{len(keys):,} rows are {len(labels):,} documents: those that repeat one were pooled.")
     row = document = 0
     for frame in frames():

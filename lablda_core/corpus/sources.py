@@ -25,6 +25,7 @@ from lablda_core.corpus.parts import Frame, Part
 from lablda_core.corpus.reading import Reading
 from lablda_core.corpus.survey import survey
 from lablda_core.errors import InputError
+from lablda_core.labels.usage import without_none
 from lablda_core.settings.source import SourceSettings
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,8 @@ def read_corpus(source: Any = None, **settings: Any) -> pl.DataFrame:
 
     `settings` are those of the command line, such as `text_columns=["title", "body"]`.
     """
-    return pl.concat(stream_corpus(source, SourceSettings.parse(**settings)))
+    documents = pl.concat(stream_corpus(source, SourceSettings.parse(**settings)))
+    return documents.with_columns(without_none(documents["labels"]))
 
 
 def stream_corpus(source: Any, settings: SourceSettings) -> Iterator[pl.DataFrame]:

@@ -57,14 +57,10 @@ class Classes:
         names |= {value: str(value) for value in self.values}  # 1 and 1.0 are one label
         return as_lists(pl.Series(list(map(names.get, flat)), dtype=pl.String), offsets).list.drop_nulls()
 
-    def answers(self, chosen: sparse.csr_array, commonest: int) -> Any:
-        """Documents x classes, in the form that the labels came in."""
+    def answers(self, chosen: sparse.csr_array) -> Any:
+        """Documents x classes, as the matrix or the lists that the labels came in."""
         if self.form == "matrix":
             return chosen.toarray().astype(np.int64)
-        if self.form == "one":
-            places = np.full(chosen.shape[0], commonest)
-            places[np.diff(chosen.indptr) > 0] = chosen.indices
-            return np.array(self.values)[places]
         given = [self.values[place] for place in chosen.indices]
         return [given[first:last] for first, last in pairwise(chosen.indptr.tolist())]
 

@@ -1,7 +1,7 @@
 """Labeled LDA and PLDA as a scikit-learn estimator. It runs the same code as the flow."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,18 +12,23 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from lablda_core.corpus.split import text_fingerprints
 from lablda_core.encoder.encoding import Encoder
 from lablda_core.errors import InputError
 from lablda_core.estimator.classes import Classes
 from lablda_core.estimator.documents import as_counts, as_frame, as_tokens, column_vocabulary, is_matrix
 from lablda_core.fitting import Fitting, can_train
 from lablda_core.labels import LabelPlan
+from lablda_core.labels.usage import or_none
 from lablda_core.model.training import Runtime
 from lablda_core.scoring.batch import Batch
+from lablda_core.scoring.blend import NGRAMS
 from lablda_core.scoring.examples import Examples, label_matrix
-from lablda_core.settings import ModelSettings, Settings, TokenSettings, VocabularySettings
+from lablda_core.scoring.predictions import Picks, predictions_table
+from lablda_core.settings import ModelSettings, PredictSettings, Settings, TokenSettings, VocabularySettings
 from lablda_core.summary import summarise_model
 from lablda_core.tagger import Tagger
+from lablda_core.text import HAS_TEXT
 from lablda_core.text.vocabulary import learn_vocabulary, places_in
 
 _DEFAULT = Settings()
@@ -78,6 +83,7 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
         self.__dict__.pop("feature_names_in_", None)
         counts = as_counts(self, X, fitting=True) if is_matrix(X) else None
         classes, named = Classes.learn(y)
+        named = or_none(named, is_answered=classes.form == "matrix" and not settings.train_unlabelled)
         has_labels = (named.list.len() > 0).to_numpy()
         if counts is not None:
             if filters != VocabularySettings():
@@ -91,13 +97,15 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
             _check_lengths(len(tokens), len(named))
             trained = tokens.select(has_labels | settings.train_unlabelled)
             vocabulary = learn_vocabulary(lambda: [trained], token_settings, filters)
-            batch = Batch(vocabulary.encode(tokens), texts)
+            batch = Batch.of(tokens, vocabulary, texts)
         plan, model_settings = LabelPlan.identity(named), settings.only(ModelSettings)
         rows = np.flatnonzero(can_train(batch.has_words, has_labels, model_settings))
         encoder = Encoder.find(settings.encoder, settings.strip_html) if settings.encoder else None
         targets, ids = label_matrix(named, plan.labels), pl.int_range(len(batch), eager=True)
         examples = Examples(batch, targets, vocabulary, ids, encoder=encoder).take(rows)
         tagger = Fitting(examples, plan, model_settings, self._threads).fit(Runtime(self._threads))
+        if NGRAMS in tagger.blended:  # So the texts are at hand, which from token lists takes time.
+            tagger = replace(tagger, fingerprints=np.unique(text_fingerprints(examples.documents.texts)))
         return self._adopt(tagger, classes)
 
     def transform(self, X: Any) -> np.ndarray:
@@ -115,7 +123,11 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
         batch = self._batch(X)
         scores = self._by_class(self.tagger_.scores(batch, self._threads)).astype(np.float64)
         scores[~scores.any(axis=1)] = self._class_priors
-        return scores / scores.sum(axis=1, keepdims=True) if self.tagger_.single_label else scores
+        if not self.tagger_.single_label or self.tagger_.plan.none_of_these is not None:
+            return scores
+        # The doubt that any class is right is shared among them all.
+        scores += (1 - scores.sum(axis=1, keepdims=True)).clip(min=0) / scores.shape[1]
+        return scores / scores.sum(axis=1, keepdims=True)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Documents x `classes_`, from 0 to 1. But one label out of two gives the log-odds of the second."""
@@ -126,24 +138,39 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
         return chances if len(self.classes_) > 2 else np.diff(np.log(chances.clip(min=1e-300)))[:, 0]
 
     def predict(self, X: Any) -> Any:
-        """Each document's labels. With no known words it gets none; or the commonest, if it must have one."""
+        """Each document's labels. An unfamiliar one gets none; or its likeliest, if it must have one."""
         batch = self._batch(X)
-        chosen = self._by_class(self.tagger_.predict(batch, self._threads))
-        return self._classes.answers(chosen, int(self._class_priors.argmax()))
+        if self._classes.form != "one":
+            return self._classes.answers(self._by_class(self.tagger_.predict(batch, self._threads)))
+        picks = Picks.joined(self.tagger_.picks(batch, PredictSettings(top_k=1), self._threads))
+        places = np.full(len(batch), self._class_priors.argmax())
+        places[picks.n_ranked > 0] = np.argsort(self._columns)[picks.ranked]
+        return self.classes_[places]
+
+    def decide(self, X: Any, min_precision: float | None = None, top_k: int = _DEFAULT.top_k) -> pl.DataFrame:
+        """The table of `lablda predict`: `labels`, which may be empty, `ranking`, `reason` and `score`."""
+        settings, batch = PredictSettings.parse(min_precision=min_precision, top_k=top_k), self._batch(X)
+        has_text = batch.texts.to_frame("text").select(HAS_TEXT).to_series() if batch.read_texts else True
+        rows = pl.DataFrame({"id": np.arange(len(batch))}).with_columns(has_text=has_text)
+        table = predictions_table(rows, self.tagger_.picks(batch, settings, self._threads), self.tagger_.plan)
+        ranked = pl.element().struct.with_fields(self._as_class(pl.field("label")))
+        return table.with_columns(
+            pl.col("labels").list.eval(self._as_class(pl.element())), pl.col("ranking").list.eval(ranked)
+        )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy if training had one label a document, and otherwise LRAP. Unlabelled ones do not count."""
-        batch, named = self._batch(X), self._classes.named(y)
+        batch, named, tagger = self._batch(X), self._classes.named(y), self.tagger_
         _check_lengths(len(batch), len(named))
+        named = or_none(named, self._classes.form == "matrix" and tagger.plan.none_of_these is not None)
         if not (has_labels := (named.list.len() > 0).to_numpy()).any():
             raise InputError("No document has a label to score against.")
-        tagger = self.tagger_
-        _, picks, verdicts = tagger.evaluate(batch, named, self._threads)
+        _, picks, verdicts = tagger.evaluate(batch, named, self._threads, PredictSettings(top_k=1))
         earned = verdicts["hit" if tagger.single_label else "average_precision"].to_numpy()
         if self._classes.form == "one":
             is_commonest = named.list.contains(str(self._classes.values[self._class_priors.argmax()]))
-            is_tagged = np.concatenate([each.n_chosen for each in picks]) > 0
-            earned = np.where(is_tagged[has_labels], earned, is_commonest.to_numpy()[has_labels])
+            is_ranked = Picks.joined(picks).n_ranked > 0
+            earned = np.where(is_ranked[has_labels], earned, is_commonest.to_numpy()[has_labels])
         weights = None if sample_weight is None else np.asarray(sample_weight)[has_labels]
         return float(np.average(earned, weights=weights))
 
@@ -161,8 +188,7 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
         _check_lengths(len(frame), len(named))
         frame = frame.with_columns(id=np.arange(len(frame)), labels=named)
         passages = self.tagger_.explain(frame, words, self._threads)
-        values = self._classes.values
-        return passages.with_columns(pl.col("label").replace_strict(list(map(str, values)), values))
+        return passages.with_columns(self._as_class(pl.col("label")))
 
     def top_words(self, count: int = 10) -> dict[str, list[str]]:
         """Each topic's heaviest words, by the topic's name."""
@@ -205,7 +231,7 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
         parameters = {name: getattr(settings, name) for name in given if name != "seed"}
         model = cls(**parameters, random_state=settings.seed)
         model._given = given
-        classes = tagger.extras.get("classes", {"values": tagger.labels, "form": "lists"})
+        classes = tagger.extras.get("classes", {"values": tagger.plan.real_labels, "form": "lists"})
         return model._adopt(tagger, Classes(**classes))
 
     def _settings(self) -> Settings:
@@ -236,6 +262,9 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
         documents = self._by_class(self.tagger_.label_documents[None])[0]
         return documents / (documents.sum() if self.tagger_.single_label else self.tagger_.n_documents)
 
+    def _as_class(self, label: pl.Expr) -> pl.Expr:
+        return label.replace_strict(list(map(str, self._classes.values)), self._classes.values)
+
     def _by_class(self, by_label: Any) -> Any:
         """The model sorts its labels as text, where 10 comes before 9, and lacks any that never occurs."""
         if np.array_equal(self._columns, np.arange(by_label.shape[1])):
@@ -249,7 +278,7 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
             return Batch(as_counts(self, documents, fitting=False))
         vocabulary = self.tagger_.vocabulary
         tokens, texts = as_tokens(documents, vocabulary.token_settings, self._threads)
-        return Batch(vocabulary.encode(tokens), texts)
+        return Batch.of(tokens, vocabulary, texts)
 
     def _html_repr(self) -> str:
         if not hasattr(self, "tagger_"):

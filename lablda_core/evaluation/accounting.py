@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from lablda_core.scoring.predictions import NO_KNOWN_WORDS, NO_TEXT
+from lablda_core.scoring.decisions import NO_KNOWN_WORDS, NO_TEXT
 
 LOST_LABELS = "all its labels were pruned or are unknown"
 

@@ -8,13 +8,14 @@ from scipy import sparse
 
 from lablda_core.evaluation.ranking import discounted_gains
 from lablda_core.evaluation.verdicts import flattened
+from lablda_core.labels.usage import NONE_OF_THESE
 
 METRICS = ("p_at_1", "p_at_3", "p_at_5", "lrap", "ndcg", "micro_f1", "macro_f1")
 BANDS = ("frequent", "middle", "rare")
 
 
-def label_metrics(truth: sparse.csr_array, verdicts: pl.DataFrame) -> pl.DataFrame:
-    """For each label: test_documents, chosen, precision, recall and f1 (null if it never came up)."""
+def label_metrics(names: list[str], truth: sparse.csr_array, verdicts: pl.DataFrame) -> pl.DataFrame:
+    """For each `label`: test_documents, given, precision, recall and f1 (null if it never came up)."""
     from sklearn.metrics import precision_recall_fscore_support
 
     labels, offsets = flattened(verdicts["chosen"])
@@ -24,8 +25,9 @@ def label_metrics(truth: sparse.csr_array, verdicts: pl.DataFrame) -> pl.DataFra
         figures = precision_recall_fscore_support(truth.astype(np.int8), chosen, zero_division=np.nan)[:3]
     return pl.DataFrame(
         {
+            "label": names,
             "test_documents": truth.sum(axis=0, dtype=np.int64),
-            "chosen": chosen.sum(axis=0, dtype=np.int64),
+            "given": chosen.sum(axis=0, dtype=np.int64),
             **dict(zip(("precision", "recall", "f1"), figures, strict=True)),
         }
     ).fill_nan(None)
@@ -36,13 +38,26 @@ def overall_metrics(verdicts: pl.DataFrame, per_label: pl.DataFrame) -> dict[str
     if verdicts.is_empty():
         return dict.fromkeys(METRICS)
     ranks, offsets = flattened(verdicts["ranks"])
-    occasions = per_label["test_documents"] + per_label["chosen"]
+    # F1 is of tags. A document that has none counts through those that it is wrongly given.
+    per_label = per_label.filter(pl.col("label") != NONE_OF_THESE)
+    occasions = (per_label["test_documents"] + per_label["given"]).to_numpy()
     return {f"p_at_{k}": float((ranks <= k).sum() / (k * len(verdicts))) for k in (1, 3, 5)} | {
         "lrap": float(verdicts["average_precision"].to_numpy().mean()),
         "ndcg": float(discounted_gains(ranks, offsets).mean()),
-        "micro_f1": float(np.average(per_label["f1"].fill_null(0), weights=occasions)),
+        "micro_f1": float(per_label["f1"].fill_null(0).to_numpy() @ occasions / max(occasions.sum(), 1)),
         "macro_f1": per_label["f1"].mean(),
     }
+
+
+def per_label_table(figures: pl.DataFrame, label_documents: np.ndarray) -> pl.DataFrame:
+    """`label_metrics`, with each label's training documents and band."""
+    return figures.select(
+        "label",
+        pl.Series("train_documents", label_documents),
+        pl.exclude("label", "given"),
+        frequency_bands(label_documents),
+        "given",
+    )
 
 
 def frequency_bands(label_documents: np.ndarray) -> pl.Series:

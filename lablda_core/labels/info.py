@@ -1,6 +1,7 @@
 """What the user says of a label: a name to show, a description, and a broader label."""
 
 import re
+from collections import Counter
 from typing import NamedTuple
 
 from lablda_core.errors import InputError
@@ -33,3 +34,18 @@ def in_words(name: str) -> str:
 
 def described(label: str, info: LabelInfo) -> str:
     return ". ".join(filter(None, [in_words(info.name or label), info.description]))
+
+
+def labels_by_name(info: dict[str, LabelInfo]) -> dict[str, str]:
+    """The reverse of `shown_names`."""
+    return dict(zip(shown_names(list(info), info), info, strict=True))
+
+
+def shown_names(labels: list[str], info: dict[str, LabelInfo]) -> list[str]:
+    """Where two labels have one name, each is followed by its label."""
+    names = [info.get(label, LabelInfo()).name or label for label in labels]
+    uses = Counter(names)
+    return [
+        f"{name} ({label})" if uses[name] > 1 and name != label else name
+        for name, label in zip(names, labels, strict=True)
+    ]

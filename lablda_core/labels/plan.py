@@ -1,17 +1,16 @@
 """What becomes of each tag. A model stores this, so it imports nothing heavy."""
 
 import json
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import polars as pl
 
-from lablda_core.labels.info import LabelInfo, ancestors, described, in_words
+from lablda_core.labels.info import LabelInfo, ancestors, described, in_words, shown_names
 from lablda_core.labels.rules import Patterns
 from lablda_core.labels.spelling import spelling_key
-from lablda_core.labels.usage import document_counts, renamed, tag_uses
+from lablda_core.labels.usage import NONE_OF_THESE, document_counts, renamed, tag_uses
 
 # `name` is the label that a tag belongs to, kept or not, and null if a rule drops the tag.
 TAG_SCHEMA = pl.Schema(
@@ -61,21 +60,26 @@ class LabelPlan:
     def table(self) -> pl.DataFrame:
         """The label map: each raw tag, its label (null if pruned), its documents and the reason."""
         label = pl.when("kept").then("name").alias("label")
-        return self.tags.filter(pl.col("documents") > 0).select("raw", label, "documents", "reason")
+        used = self.tags.filter(pl.col("documents") > 0, pl.col("raw") != NONE_OF_THESE)
+        return used.select("raw", label, "documents", "reason")
 
     @cached_property
     def labels(self) -> list[str]:
         return self.order or sorted(set(self.tags.filter("kept")["name"]))
 
     @cached_property
+    def none_of_these(self) -> int | None:
+        """The place in `labels` of the one that stands for none, if training had such documents."""
+        return self.labels.index(NONE_OF_THESE) if NONE_OF_THESE in self.labels else None
+
+    @property
+    def real_labels(self) -> list[str]:
+        return [label for label in self.labels if label != NONE_OF_THESE]
+
+    @cached_property
     def names(self) -> list[str]:
-        """`labels` as people are shown them. Where two have one name, each is followed by its label."""
-        names = [self.info.get(label, LabelInfo()).name or label for label in self.labels]
-        uses = Counter(names)
-        return [
-            f"{name} ({label})" if uses[name] > 1 and name != label else name
-            for name, label in zip(names, self.labels, strict=True)
-        ]
+        """`labels` as people are shown them."""
+        return shown_names(self.labels, self.info)
 
     @property
     def has_names(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import polars as pl
 
 from lablda_core.errors import InputError
-from lablda_core.labels.usage import document_counts
+from lablda_core.labels.usage import NONE_OF_THESE, document_counts
 from lablda_core.settings.labels import LabelSettings
 
 SMALL_CORPUS, LARGE_CORPUS = 200, 1000  # documents
@@ -38,13 +38,16 @@ def prune(
 ) -> tuple[dict[str, str], int]:
     """Why each pruned label goes, and the minimum of documents. By default, the `spared` are exempt."""
     counts = document_counts(uses)
+    has_none = counts.pop(NONE_OF_THESE, 0) > 0  # which always stays
     most = settings.max_label_share
     pruned = {
         label: f"on more than {100 * most:g}% of the documents"
         for label, count in counts.items()
         if count / documents > most
     }
-    require_two(len(counts) - len(pruned), f"max_label_share = {most:g}", "Raise --max-label-share")
+    require_two(
+        len(counts) - len(pruned) + has_none, f"max_label_share = {most:g}", "Raise --max-label-share"
+    )
 
     minimum = settings.min_label_docs or default_minimum(uses.filter(~pl.col("tag").is_in(list(pruned))))
     rare = [label for label, count in counts.items() if count < minimum]
@@ -54,7 +57,8 @@ def prune(
         if settings.min_label_docs or label not in spared
     }
     kept = [label for label in counts if label not in pruned]
-    require_two(len(kept), f"min_label_docs = {minimum}", "Lower --min-label-docs (1 keeps every label)")
+    remedy = "Lower --min-label-docs (1 keeps every label)"
+    require_two(len(kept) + has_none, f"min_label_docs = {minimum}", remedy)
 
     if settings.max_labels:
         pruned |= dict.fromkeys(kept[settings.max_labels :], f"not among the top {settings.max_labels}")

@@ -4,6 +4,20 @@ from collections.abc import Mapping
 
 import polars as pl
 
+# The label of a document that its source says has none. It is learned like any other, and never given.
+NONE_OF_THESE = "(none of these)"
+
+
+def without_none(labels: pl.Series) -> pl.Series:
+    return labels.list.filter(pl.element() != NONE_OF_THESE)
+
+
+def or_none(labels: pl.Series, is_answered: pl.Series | bool = False) -> pl.Series:
+    """Where an empty list is an answer, it becomes NONE_OF_THESE. Beside a real label, that goes."""
+    real = without_none(labels)
+    is_none = (real.list.len() == 0) & ((labels.list.len() > 0) | is_answered)
+    return pl.select(labels=pl.when(is_none).then(pl.lit([NONE_OF_THESE])).otherwise(real)).to_series()
+
 
 def tag_uses(labels: pl.Series) -> pl.DataFrame:
     """One row for each document (`row`) and each distinct `tag` on it."""

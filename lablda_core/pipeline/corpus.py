@@ -42,7 +42,8 @@ class Corpus:
     def batch(self, rows: np.ndarray) -> "Batch":
         from lablda_core.scoring.batch import Batch
 
-        return Batch(self.counts.take(rows), cache(partial(self.texts, rows)), self.vectors_of(rows))
+        read_texts = cache(partial(self.texts, rows))
+        return Batch(self.counts.take(rows), read_texts, self.vectors_of(rows), self.counts.unknown[rows])
 
     def texts(self, rows: np.ndarray) -> pl.Series:
         return self.shards.take(self.splits.read("shard", "row")[rows], "text").to_series()

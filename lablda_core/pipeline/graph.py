@@ -5,11 +5,12 @@ from typing import Any
 
 from lablda_core.corpus.observations import Observations
 from lablda_core.encoder.encoding import Encoder
-from lablda_core.labels.info import described
+from lablda_core.labels.info import LabelInfo, described
 from lablda_core.labels.info_file import read_label_info
 from lablda_core.pipeline.candidate import Candidate
 from lablda_core.pipeline.corpus import Corpus
 from lablda_core.pipeline.runner import Runner
+from lablda_core.pipeline.stages.correct import Corrections, correct
 from lablda_core.pipeline.stages.encode import encode
 from lablda_core.pipeline.stages.evaluate import evaluate
 from lablda_core.pipeline.stages.infer import Tags, infer, tag
@@ -22,6 +23,7 @@ from lablda_core.pipeline.stages.tokenise import tokenise
 from lablda_core.pipeline.stages.train import start_for, train
 from lablda_core.pipeline.stages.tune import candidates, trials
 from lablda_core.pipeline.stages.vocabulary import vocabulary
+from lablda_core.report.outcomes import announce_precision
 from lablda_core.workspace.promotion.history import basis_for, check_same_source, kept_by_hand
 from lablda_core.workspace.versions import Version
 
@@ -39,10 +41,20 @@ def read(run: Runner, model: Version | None, labelled: bool = True) -> Shards:
     return shards
 
 
+def corrected(run: Runner, shards: Shards, info: dict[str, LabelInfo]) -> Shards:
+    if not (run.settings.corrections or run.store.corrections.exists()):
+        return shards
+    run.corrections = corrections = Corrections(run, shards, info)
+    if not corrections:
+        return shards
+    run.inputs.append({"name": "corrections", "fingerprint": corrections.digest})
+    return run(correct, shards, corrections)
+
+
 def prepare(run: Runner, model: Version | None) -> tuple[Corpus, Plan]:
     settings, info = run.settings, read_label_info(run.settings.label_info)
     encoder = Encoder.find(settings.encoder, settings.strip_html) if settings.encoder else None
-    shards = read(run, model)
+    shards = corrected(run, read(run, model), info)
     splits = run(split, shards)
     tokens = run(tokenise, shards)
     counts = run(vocabulary, splits, tokens, [described(*each) for each in info.items()])
@@ -58,6 +70,8 @@ def make_candidate(run: Runner) -> Candidate:
             run.store, run.source, run.workspace.root, corpus.splits.read("fingerprint").to_series()
         )
     model = run(train, corpus, plan, start_for(run, corpus, plan))
+    if run.settings.min_precision:
+        announce_precision(model.load(), run.settings.min_precision)
     predictions = run(infer, corpus, model)
     evaluation = run(evaluate, corpus, model, predictions)
     return Candidate(corpus, plan, model, predictions, evaluation)
@@ -68,6 +82,8 @@ def release(run: Runner, candidate: Candidate) -> Version:
     store = run.store
     with store.locked():
         store.sync()
+        if run.corrections is not None:
+            run.corrections.ledger.save(store.corrections)
         settings, is_due = run.settings.model_dump(mode="json"), run.trigger == "schedule"
         if run.trigger == "hand" or not kept_by_hand(store, run.inputs, settings, is_due):
             decision = run(compare, candidate, basis_for(store, candidate.digest))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from typing import Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from lablda_core.addresses import default_name
 from lablda_core.corpus.observations import Observations
@@ -10,6 +10,9 @@ from lablda_core.corpus.reading import Reading
 from lablda_core.settings import Settings
 from lablda_core.workspace.cache import Cache, trim_cache
 from lablda_core.workspace.layout import Workspace
+
+if TYPE_CHECKING:
+    from lablda_core.pipeline.stages.correct import Corrections
 
 T = TypeVar("T")
 # What started a run: a person, a schedule that is due, or a schedule that has just been set up.
@@ -30,6 +33,7 @@ class Job:
         self.stages: list[dict[str, Any]] = []  # those that have ended: name, cached and seconds
         self.inputs: list[dict[str, str]] = []  # the source's parts: name and fingerprint
         self.reading, self.seen = Reading(), Observations()  # how the source was read
+        self.corrections: Corrections | None = None
         self.cluster: Any = None  # Dask workers, with a `map` and a `sweeper`
         self._held = ExitStack()
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from lablda_core.pipeline.candidate import Candidate
-from lablda_core.report import examples, explorer, inputs, mistakes, provenance, quality
+from lablda_core.report import examples, explorer, inputs, mistakes, provenance, quality, reliability
 from lablda_core.report.findings import find_all
 from lablda_core.report.page import render_page
 from lablda_core.report.results import Results
@@ -33,10 +33,13 @@ def write_report(
         "suspect_labels": mistakes.suspects(results),
     }
     suspected = tables["suspect_labels"]
+    if settings.report_text and len(suspected):
+        write_table([mistakes.suspects_sheet(results)], out.path / "suspect_labels.xlsx")
     if results.tagger.plan.has_names:  # The tables are for programs, and keep the labels themselves.
         results = replace(results, by_name=True)
     sections = {
         "quality": quality.gather(results),
+        "reliability": reliability.gather(results),
         "inputs": inputs.gather(results),
         "explorer": explorer.gather(results),
         "examples": examples.gather(results),

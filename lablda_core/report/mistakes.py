@@ -8,6 +8,7 @@ from lablda_core.report.inputs import square_of_counts
 from lablda_core.report.page import Section
 from lablda_core.report.results import Results
 from lablda_core.report.wording import excerpt
+from lablda_core.review.sheet import MOST_ROWS, as_sheet
 
 MOST_IN_MATRIX = 24
 DOCUMENTS_SHOWN = 5
@@ -31,6 +32,14 @@ def suspects(results: Results) -> pl.DataFrame:
     """The documents whose labels are most worth checking, first."""
     return _disagreements(results).select(
         "id", "split", labels="true_labels", suggested="best", score="score"
+    )
+
+
+def suspects_sheet(results: Results) -> pl.DataFrame:
+    """The same with their texts, for a person to fill in and give to `run --corrections`."""
+    documents = results.with_text(_disagreements(results).head(MOST_ROWS))
+    return as_sheet(
+        documents, pl.col("true_labels").alias("so_far"), pl.col("best").alias("suggested"), "score"
     )
 
 

@@ -63,6 +63,16 @@ def render_page(sections: dict[str, Section], **context: Any) -> str:
     )
 
 
+def render_plain_page(template: str, **context: Any) -> str:
+    """A page in the report's style, with no scripts."""
+    styles = [_read(HERE / "static" / name) for name in STYLES]
+    return (
+        templates()
+        .get_template(template)
+        .render(**context, styles=styles, policy=_content_security_policy([]))
+    )
+
+
 def summary_html(summary: dict[str, Any]) -> str:
     """A model's summary for a notebook, with no scripts. The notebook stores it, so it stays small."""
     return templates().get_template("notebook.html.j2").render(summary=summary, most_topics=200)
@@ -71,7 +81,7 @@ def summary_html(summary: dict[str, Any]) -> str:
 def _content_security_policy(scripts: list[str]) -> str:
     """Only these very scripts may run, and nothing may be fetched. Plotly styles its charts inline."""
     digests = (base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts)
-    allowed = " ".join(f"'sha256-{digest}'" for digest in digests)
+    allowed = " ".join(f"'sha256-{digest}'" for digest in digests) or "'none'"
     return (
         f"default-src 'none'; script-src {allowed}; style-src 'unsafe-inline'; img-src data:; "
         "base-uri 'none'; form-action 'none'"

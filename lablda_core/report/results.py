@@ -9,7 +9,9 @@ import numpy as np
 import polars as pl
 
 from lablda_core.files import read_json
+from lablda_core.labels.usage import NONE_OF_THESE
 from lablda_core.pipeline.candidate import Candidate
+from lablda_core.scoring.decisions import NONE_APPLIES
 from lablda_core.tables import read_table
 from lablda_core.tagger import Tagger
 
@@ -99,10 +101,17 @@ class Results:
         """Each labelled document's own labels beside the model's, and the model's first choice."""
         predictions = pl.scan_parquet(self.candidate.predictions.table, glob=False)
         best = pl.col("ranking").list.first()
+        labels, says_none = (
+            pl.col("labels").list.eval(self.shown(pl.element())),
+            pl.col("reason") == NONE_APPLIES,
+        )
+        ranked = pl.element().struct.with_fields(self.shown(pl.field("label")))
         guesses = predictions.select(
-            predicted=pl.col("labels").list.eval(self.shown(pl.element())),
-            best=self.shown(best.struct["label"]),
-            score=best.struct["score"],
+            "reason",
+            ranking=pl.when(split="test").then(pl.col("ranking").list.eval(ranked)),
+            predicted=pl.when(says_none).then(pl.lit([NONE_OF_THESE])).otherwise(labels),
+            best=pl.when(says_none).then(pl.lit(NONE_OF_THESE)).otherwise(self.shown(best.struct["label"])),
+            score=pl.when(says_none).then(1 - pl.col("score")).otherwise("score"),
         )
         rows = self.documents.select("id", "split", "true_labels", "words", "fingerprint", "shard", "row")
         return (

@@ -11,6 +11,8 @@ from scipy import sparse
 from lablda_core.compiled import in_threads
 from lablda_core.encoder.encoding import Encoder
 from lablda_core.errors import InputError
+from lablda_core.text.tokens import Tokens
+from lablda_core.text.vocabulary import Vocabulary
 
 T = TypeVar("T")
 
@@ -24,6 +26,12 @@ class Batch:
     counts: sparse.csr_array  # documents x words
     read_texts: Callable[[], pl.Series] | None = None
     vectors: np.ndarray | None = None  # the encoder's, if they are at hand
+    unknown: np.ndarray | None = None  # [documents] the distinct words that the vocabulary lacks
+
+    @staticmethod
+    def of(tokens: Tokens, vocabulary: Vocabulary, read_texts: Callable[[], pl.Series]) -> "Batch":
+        counts, unknown = vocabulary.count(tokens)
+        return Batch(counts, read_texts, unknown=unknown)
 
     def __len__(self) -> int:
         return int(self.counts.shape[0])
@@ -31,7 +39,8 @@ class Batch:
     def __getitem__(self, rows: slice | np.ndarray) -> "Batch":
         read_all = self.read_texts
         vectors = None if self.vectors is None else self.vectors[rows]
-        return Batch(self.counts[rows], read_all and (lambda: read_all()[rows]), vectors)
+        unknown = None if self.unknown is None else self.unknown[rows]
+        return Batch(self.counts[rows], read_all and (lambda: read_all()[rows]), vectors, unknown)
 
     @staticmethod
     def join(batches: list["Batch"]) -> "Batch":
@@ -40,6 +49,7 @@ class Batch:
             sparse.vstack([batch.counts for batch in batches], format="csr"),
             batches[0].read_texts and (lambda: pl.concat([batch.texts for batch in batches])),
             np.vstack(vectors) if vectors else None,
+            np.concatenate([batch.unknown_words for batch in batches]),
         )
 
     def with_vectors(self, encoder: Encoder | None, threads: int | None) -> "Batch":
@@ -53,6 +63,16 @@ class Batch:
         if self.read_texts is None:
             raise InputError("This needs the documents' text: give texts or token lists, not a count matrix.")
         return self.read_texts()
+
+    @property
+    def unknown_words(self) -> np.ndarray:
+        """A matrix of counts has none."""
+        return np.zeros(len(self), np.int32) if self.unknown is None else self.unknown
+
+    @property
+    def distinct_words(self) -> np.ndarray:
+        """Known or not."""
+        return np.diff(self.counts.indptr) + self.unknown_words
 
     @property
     def has_words(self) -> np.ndarray:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lablda_core.compiled import in_threads
 from lablda_core.evaluation.ranking import average_precisions, true_ranks
 from lablda_core.scoring.calibration import Calibration, choose, sigmoid, softmax
 from lablda_core.scoring.regression import fit_choice, fit_logistic
@@ -14,7 +15,7 @@ _HARD_NEGATIVES = 10
 _PRIOR_STRENGTH, _LEAST_VARIANCE = 5.0, 0.2
 _COMMON_LABELS = 64
 _CORRECTION_PENALTY, _PENALTY_FOR_ONE_LABEL = 3.0, 15.0
-_CORRECTION_STEPS = 15
+_CORRECTION_STEPS, _CROSS_FITS = 15, 4
 _THRESHOLDS = np.linspace(0.05, 0.9, 35)
 
 
@@ -24,6 +25,11 @@ class HeldOut:
 
     truth: np.ndarray
     counted: np.ndarray  # false for a label that was in play only because this document has it
+
+    @property
+    def unjudged(self) -> np.ndarray:
+        """The labels that count for no document."""
+        return np.flatnonzero(~self.counted.any(axis=0))
 
     def precisions(self, scores: np.ndarray) -> np.ndarray:
         """The average precision of each document that has a true label."""
@@ -68,19 +74,41 @@ def finish(weighed: Calibration, features: Features, held: HeldOut, single_label
     fitted = replace(
         weighed, common_labels=np.argsort(-held.truth.sum(axis=0), kind="stable")[:_COMMON_LABELS]
     )
-    unjudged = np.flatnonzero(~held.counted.any(axis=0))
-    shared = fitted.shared_logits(features, unjudged)
+    shared = fitted.shared_logits(features, held.unjudged)
     fitted = replace(fitted, corrections=_corrections(fitted, shared, held))
-    logits = fitted.logits(features, unjudged)
+    logits = fitted.logits(features, held.unjudged)
     if single_label:
         candidates = np.geomspace(0.25, 2, 19, dtype=np.float32)
         best = max(candidates, key=lambda scale: np.log(softmax(logits * scale)[held.truth]).sum())
         return replace(fitted, inverse_temperature=float(best))
-    scores = sigmoid(logits) * held.counted
+    threshold = best_threshold(sigmoid(logits) * held.counted, held.truth)
+    return replace(fitted, inverse_temperature=None, threshold=threshold)
+
+
+def best_threshold(scores: np.ndarray, truth: np.ndarray) -> float:
+    """By micro F1."""
     possible = choose(scores, _THRESHOLDS[0])
-    chances, right = np.where(choose(scores, np.inf), 1, scores)[possible], held.truth[possible]
-    half_f1 = [right[chances >= at].sum() / (held.truth.sum() + (chances >= at).sum()) for at in _THRESHOLDS]
-    return replace(fitted, inverse_temperature=None, threshold=float(_THRESHOLDS[np.argmax(half_f1)]))
+    chances, right = np.where(choose(scores, np.inf), 1, scores)[possible], truth[possible]
+    half_f1 = [right[chances >= at].sum() / (truth.sum() + (chances >= at).sum()) for at in _THRESHOLDS]
+    return float(_THRESHOLDS[np.argmax(half_f1)])
+
+
+def logits_as_if_new(
+    calibration: Calibration, features: Features, held: HeldOut, threads: int | None
+) -> np.ndarray:
+    """The held-out documents' logits, each under corrections that were fitted on other documents."""
+    if calibration.is_choice:  # Its corrections are held too firmly to learn a document by heart.
+        return calibration.logits(features, held.unjudged)
+    shared = calibration.shared_logits(features, held.unjudged)
+    logits, parts = shared.copy(), np.arange(len(shared)) % _CROSS_FITS
+
+    def correct(part: int) -> None:
+        own, others = parts == part, parts != part
+        fitted = _corrections(calibration, shared[others], HeldOut(held.truth[others], held.counted[others]))
+        logits[own] += calibration.correction_inputs(shared[own]) @ fitted
+
+    in_threads(correct, range(_CROSS_FITS), threads)
+    return logits
 
 
 def _corrections(calibration: Calibration, shared: np.ndarray, held: HeldOut) -> np.ndarray:

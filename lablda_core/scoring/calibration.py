@@ -11,6 +11,7 @@ from lablda_core.archive import Members
 from lablda_core.model.word_rows import WordRows, multiply_dense, word_rows
 from lablda_core.scoring.scorer import Features
 
+LEFT_OUT = -1e4  # the logit of a label that takes no part
 _UNLIKELY = 0.01  # a label this improbable does not correct the others
 _STORED_NAMES = {"cooccurrence": "company", "log_cooccurrence": "log_company"}  # of features, in model files
 
@@ -39,7 +40,7 @@ class Calibration:
         terms = (np.float32(weight) * features[name] for name, weight in self.weights.items())
         logits = np.asarray(sum(terms, np.float32(self.bias)))
         if left_out is not None:
-            logits[:, left_out] = -1e4
+            logits[:, left_out] = LEFT_OUT
         return logits
 
     def chances(self, logits: np.ndarray) -> np.ndarray:
@@ -59,9 +60,9 @@ class Calibration:
             return logits
         return logits + multiply_dense(self.correction_inputs(logits), self._rows)
 
-    def scores(self, features: Features, left_out: np.ndarray | None = None) -> np.ndarray:
-        """Documents x labels, between 0 and 1. The labels `left_out` take no part, and score next to 0."""
-        logits, scale = self.logits(features, left_out), self.inverse_temperature
+    def scores(self, logits: np.ndarray) -> np.ndarray:
+        """Documents x labels, between 0 and 1."""
+        scale = self.inverse_temperature
         return softmax(logits * np.float32(scale)) if scale else sigmoid(logits)
 
     @cached_property

@@ -17,9 +17,8 @@ class DescribedLabels:
     labels: np.ndarray
     calibration: Calibration
 
-    def scores(self, of_others: Calibration, features: Features, single_label: bool) -> np.ndarray:
-        """Documents x all labels."""
-        scores = of_others.scores(features, left_out=self.labels)
+    def added_to(self, scores: np.ndarray, features: Features, single_label: bool) -> np.ndarray:
+        """`scores` are documents x all labels, with these left out. They are changed in place."""
         own = sigmoid(self.calibration.shared_logits(features)[:, self.labels])
         if single_label:
             none = np.prod(1 - own, axis=1, keepdims=True)
@@ -27,6 +26,10 @@ class DescribedLabels:
             own *= (1 - none) / (own.sum(axis=1, keepdims=True) + np.float32(1e-30))
         scores[:, self.labels] = own
         return scores
+
+    def claims(self, scores: np.ndarray) -> np.ndarray:
+        """Which documents probably have one of these labels, and so may well be unlike the training ones."""
+        return scores[:, self.labels].max(axis=1) >= 0.5
 
     def to_members(self) -> Members:
         return {"labels": self.labels, "calibration/": self.calibration.to_members()}

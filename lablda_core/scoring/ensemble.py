@@ -1,4 +1,4 @@
-"""A model's scorers and their calibrations, in numbers alone: a batch in, label scores out."""
+"""A model's scorers and their calibrations, in numbers alone: a batch in, decisions out."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +12,10 @@ from lablda_core.model.topics import Topics
 from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.blend import BLENDED, ENCODER, TOPICS
 from lablda_core.scoring.calibration import Calibration, choose
+from lablda_core.scoring.confidence import Confidence
+from lablda_core.scoring.decisions import NO_KNOWN_WORDS, UNFAMILIAR, Decisions
 from lablda_core.scoring.described import DescribedLabels
+from lablda_core.scoring.familiarity import Signs, word_commonness
 from lablda_core.scoring.kernel_ridge import KernelRidge
 from lablda_core.scoring.scorer import Features, LabelStatistics, ReadsText, Scorer, joined
 from lablda_core.scoring.topic_scorer import TopicScorer
@@ -28,6 +31,7 @@ class Ensemble:
     single_label: bool
     expects_wordless: bool = False  # texts of this corpus may well have no word of the vocabulary
     described: DescribedLabels | None = None
+    confidence: Confidence | None = None  # None without validation, and before model format 3
 
     @property
     def scorers(self) -> dict[str, Scorer]:
@@ -57,25 +61,25 @@ class Ensemble:
         scorers = {TOPICS: self.topic_scorer} if topics_only else self.scorers
         return {name: each.features(batch, self.labels, self._main_only) for name, each in scorers.items()}
 
-    def scores(self, batch: Batch, names: list[str]) -> dict[str, np.ndarray]:
-        """Documents x labels, by each of the named calibrations."""
-        return self.scores_from(batch, joined(self.features(batch, names == [TOPICS])), names)
-
-    def scores_from(self, batch: Batch, features: Features, names: list[str]) -> dict[str, np.ndarray]:
-        """All 0 for a document that gives the scorers nothing to go on."""
-        scores = {}
-        for name in names:
-            calibration, is_own = self.calibrations[name], name == self.topic_scorer.settings.scorer
-            if self.described and is_own:
-                scores[name] = self.described.scores(calibration, features, self.single_label)
-            else:
-                scores[name] = calibration.scores(features, self._undocumented if self.described else None)
-            scores[name][~(batch.has_words if name == TOPICS else self._recognised(batch))] = 0
-        return scores
-
-    def choose(self, scores: np.ndarray, name: str) -> np.ndarray:
-        """Documents x labels, true for each label given."""
-        return choose(scores, np.inf if self.single_label else self.calibrations[name].threshold)
+    def decide(self, batch: Batch, name: str, features: Features | None = None) -> Decisions:
+        """By the named calibration. The model's own also judges whether each document is familiar."""
+        features = features or joined(self.features(batch, topics_only=name == TOPICS))
+        calibration, is_own = self.calibrations[name], name == self.topic_scorer.settings.scorer
+        described = self.described if is_own else None
+        left_out = described.labels if described else self._undocumented if self.described else None
+        logits = calibration.logits(features, left_out)
+        scores, is_familiar = calibration.scores(logits), np.ones(len(batch), bool)
+        if is_own and self.confidence:
+            margins = self.confidence.familiarity.margins(Signs.of(batch, self._word_commonness, logits))
+            scores, is_familiar = self.confidence.refinement.chances(scores, margins, features), margins >= 0
+        if described:
+            scores = described.added_to(scores, features, self.single_label)
+            is_familiar |= described.claims(scores)
+        is_known = batch.has_words if name == TOPICS else self._recognised(batch)
+        scores[~is_known] = 0
+        chosen = choose(scores, np.inf if self.single_label else calibration.threshold)
+        decisions = Decisions.of(scores, chosen).keeping(is_known[:, None], NO_KNOWN_WORDS)
+        return decisions.keeping(is_familiar[:, None], UNFAMILIAR)
 
     def _recognised(self, batch: Batch) -> np.ndarray:
         known = batch.has_words
@@ -83,6 +87,11 @@ class Ensemble:
             for scorer in self.text_readers:
                 known[others] |= scorer.recognises(batch[others]) & batch[others].has_text
         return known
+
+    @cached_property
+    def _word_commonness(self) -> np.ndarray:
+        assert self.confidence
+        return word_commonness(self.topic_scorer.topics.weights, self.confidence.familiarity.documents)
 
     @cached_property
     def _undocumented(self) -> np.ndarray:
@@ -103,6 +112,7 @@ class Ensemble:
             "together/": sparse_to_members(self.labels.cooccurrence),
             **{f"{name}/": scorer.to_members() for name, scorer in self.blended.items()},
             **({"described/": self.described.to_members()} if self.described else {}),
+            **({"confidence/": self.confidence.to_members()} if self.confidence else {}),
         }
 
     @classmethod
@@ -116,4 +126,5 @@ class Ensemble:
             stored["single_label"],
             stored.get("expects_wordless", False),
             DescribedLabels.from_members(stored["described"]) if "described" in stored else None,
+            Confidence.from_members(stored["confidence"]) if "confidence" in stored else None,
         )

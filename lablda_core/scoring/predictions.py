@@ -1,16 +1,14 @@
 """The predictions table: each document's chosen labels and its ranking, by name."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
 from lablda_core.labels import LabelPlan
+from lablda_core.scoring.decisions import NO_TEXT, REASONS, Decisions
 from lablda_core.text.tokens import offsets_of
-
-NO_TEXT = "no text"
-NO_KNOWN_WORDS = "no known words"
 
 
 class Picks(NamedTuple):
@@ -21,10 +19,16 @@ class Picks(NamedTuple):
     ranked: np.ndarray
     scores: np.ndarray
     n_ranked: np.ndarray  # [documents]
+    reasons: np.ndarray  # [documents]
+
+    @classmethod
+    def joined(cls, batches: list[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*batches, strict=True)))
 
 
-def pick(scores: np.ndarray, chosen: np.ndarray, top_k: int) -> Picks:
-    """Keep of documents x labels only what the table shows."""
+def pick(decisions: Decisions, top_k: int) -> Picks:
+    """Keep of documents x labels only what the table shows. A label that scores 0 is not ranked."""
+    scores, chosen, reasons = decisions
     count, documents = min(top_k, scores.shape[1]), np.arange(len(scores))
     if count <= 10:  # far quicker than sorting thousands of labels
         left, best = scores.copy(), np.empty((len(scores), count), np.int64)
@@ -34,35 +38,33 @@ def pick(scores: np.ndarray, chosen: np.ndarray, top_k: int) -> Picks:
     else:
         best = np.argsort(-scores, axis=1, kind="stable")[:, :count]
     rows, labels = np.divmod(np.flatnonzero(chosen), chosen.shape[1])
-    n_chosen = np.bincount(rows, minlength=len(scores))
-    tagged = n_chosen > 0
+    best_scores = np.take_along_axis(scores, best, axis=1)
+    is_ranked = best_scores > 0
     return Picks(
         labels[np.lexsort((-scores[rows, labels], rows))],
-        n_chosen,
-        best[tagged].ravel(),
-        np.take_along_axis(scores, best, axis=1)[tagged].ravel(),
-        tagged * count,
+        np.bincount(rows, minlength=len(scores)),
+        best[is_ranked],
+        best_scores[is_ranked],
+        is_ranked.sum(axis=1),
+        reasons,
     )
 
 
 def predictions_table(rows: pl.DataFrame, batches: list[Picks], plan: LabelPlan) -> pl.DataFrame:
-    """`rows` (with `has_text`) and their `labels`, `ranking`, `reason` if they got none, and `names`."""
-    picks, names = (
-        Picks(*map(np.concatenate, zip(*batches, strict=True))),
-        pl.Series(plan.labels, dtype=pl.String),
-    )
-    ranking = pl.DataFrame({"label": names.gather(picks.ranked), "score": picks.scores}).to_struct()
-    untagged = pl.Series(picks.n_chosen == 0)
+    """`rows` (with `has_text`) and their `labels`, `ranking`, `reason`, `score` and `names`."""
+    picks = Picks.joined(batches)
+    labels, given = pl.Series(plan.labels, dtype=pl.String), offsets_of(picks.n_chosen)
+    ranking = pl.DataFrame({"label": labels.gather(picks.ranked), "score": picks.scores}).to_struct()
+    reasons = pl.Series([*REASONS, None]).gather(picks.reasons)
     table = rows.with_columns(
-        labels=as_lists(names.gather(picks.chosen), offsets_of(picks.n_chosen)),
-        ranking=as_lists(ranking, offsets_of(picks.n_ranked)),
-        reason=pl.when(~pl.col("has_text")).then(pl.lit(NO_TEXT)).when(untagged).then(pl.lit(NO_KNOWN_WORDS)),
+        labels=as_lists(labels.gather(picks.chosen), given),
+        ranking=(ranked := as_lists(ranking, offsets_of(picks.n_ranked))),
+        reason=pl.when("has_text").then(reasons).otherwise(pl.lit(NO_TEXT)),
+        score=ranked.list.first().struct["score"],
     ).drop("has_text")
     if not plan.has_names:
         return table
-    return table.with_columns(
-        names=as_lists(pl.Series(plan.names).gather(picks.chosen), offsets_of(picks.n_chosen))
-    )
+    return table.with_columns(names=as_lists(pl.Series(plan.names).gather(picks.chosen), given))
 
 
 def as_lists(values: pl.Series, offsets: np.ndarray) -> pl.Series:

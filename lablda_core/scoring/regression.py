@@ -18,18 +18,23 @@ def fit_logistic(
     table: np.ndarray, truth: np.ndarray, counts: np.ndarray, prior: np.ndarray, penalty: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """The weights and the bias, where each row is true or false by itself."""
+    # Start where the prior's weights make about as many rows true as there are.
+    bias = -np.quantile(prior @ table, 1 - truth.mean())
     table = np.vstack([table, np.ones(len(truth))])
+    weights = fit_without_bias(table, truth, counts, np.append(prior, bias), np.append(penalty, 1e-3))
+    return weights[:-1], weights[-1]
 
+
+def fit_without_bias(
+    table: np.ndarray, truth: np.ndarray, counts: np.ndarray, prior: np.ndarray, penalty: np.ndarray
+) -> np.ndarray:
     def model(logits: np.ndarray) -> tuple[float, np.ndarray, Callable[[], np.ndarray]]:
         softplus = logits.clip(min=0) + np.log1p(np.exp(-np.abs(logits)))
         chances = np.exp(logits - softplus)
         loss = counts @ softplus - logits[truth].sum()
         return loss, counts * chances, lambda: table * (counts * chances * (1 - chances)) @ table.T
 
-    # Start where the prior's weights make about as many rows true as there are.
-    bias = -np.quantile(prior @ table[:-1], 1 - truth.mean())
-    weights = _minimise(model, table, truth, np.append(prior, bias), np.append(penalty, 1e-3))
-    return weights[:-1], weights[-1]
+    return _minimise(model, table, truth, prior, penalty)
 
 
 def fit_choice(

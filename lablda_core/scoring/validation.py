@@ -11,6 +11,7 @@ from lablda_core.model.priors import DEFAULT_SMOOTHING, eta_for
 from lablda_core.model.topics import Topics
 from lablda_core.model.training import Runtime, train_topics
 from lablda_core.model.weights import DEFAULT_WEIGHT
+from lablda_core.scoring.assessment import assess
 from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.blend import (
     NGRAMS,
@@ -22,6 +23,7 @@ from lablda_core.scoring.blend import (
 )
 from lablda_core.scoring.calibrate import HeldOut, finish, weigh_features
 from lablda_core.scoring.calibration import Calibration
+from lablda_core.scoring.confidence import Confidence
 from lablda_core.scoring.examples import Examples
 from lablda_core.scoring.folds import Fold, held_out, make_folds, read_folds
 from lablda_core.scoring.scorer import Features, LabelStatistics, Scorer, joined
@@ -43,6 +45,7 @@ class Choice:
     smoothing: float
     blended: list[str]  # the scorers beside the topic model
     calibrations: dict[str, Calibration]
+    confidence: Confidence | None = None
     lrap: float | None = None  # on the held-out documents
 
 
@@ -89,9 +92,12 @@ def choose_on_validation(
                 best = rival
         if NGRAMS in blended:
             best = trials.without_if_needless(best, NGRAMS)
-        calibrations = trials.calibrations(best)
+        calibrations, own = trials.calibrations(best), settings.scorer
+        calibrations[own], confidence = assess(
+            calibrations[own], joined(best.features), folds, held, runtime.threads
+        )
     lrap = float(best.precisions.mean())
-    return Choice(best.term_weight, best.smoothing, best.blended, calibrations, lrap)
+    return Choice(best.term_weight, best.smoothing, best.blended, calibrations, confidence, lrap)
 
 
 @dataclass(frozen=True)

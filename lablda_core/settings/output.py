@@ -1,6 +1,6 @@
 """What predictions and reports hold."""
 
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from lablda_core.settings.base import Group
 
@@ -10,6 +10,8 @@ class PredictSettings(Group):
 
     top_k: PositiveInt = 5
     """Length of each document's ranking."""
+    min_precision: float | None = Field(default=None, gt=0, lt=1)
+    """Give only tags of which at least this share are right, such as 0.9. Other documents are unsure."""
 
 
 class ReportSettings(Group):

@@ -29,6 +29,8 @@ class RunSettings(Group):
     """Folder that holds data/ and reports/."""
     name: Annotated[str, AfterValidator(_check_name)] | None = None
     """The model's name in the workspace; each name has its own versions (default: from the source's)."""
+    corrections: Path | None = None
+    """A filled-in review sheet, or any table of ids and labels. Its answers also apply in later runs."""
     threads: PositiveInt | None = None
     """Threads to use (default: every core). Results do not depend on it."""
     warm_start: bool = True

@@ -33,6 +33,19 @@ def word_frequencies(words: np.ndarray, counts: np.ndarray, n_words: int) -> tup
 
 
 @kernel
+def count_distinct(ids: np.ndarray, offsets: np.ndarray, is_counted: np.ndarray) -> np.ndarray:
+    """For each document, how many of the words that `is_counted` it holds."""
+    found = np.zeros(len(offsets) - 1, np.int32)
+    last_document = np.full(len(is_counted), -1, np.int32)
+    for document in range(len(found)):
+        for word in ids[offsets[document] : offsets[document + 1]]:
+            if is_counted[word] and last_document[word] != document:
+                last_document[word] = document
+                found[document] += 1
+    return found
+
+
+@kernel
 def _count(
     ids: np.ndarray, offsets: np.ndarray, numbers: np.ndarray, n_words: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from lablda_core.errors import InputError
 from lablda_core.settings import TokenSettings, VocabularySettings
-from lablda_core.text.bags import count_words, word_frequencies
+from lablda_core.text.bags import count_distinct, count_words, word_frequencies
 from lablda_core.text.phrases import find_phrases, join_phrases
 from lablda_core.text.terms import TermRules
 from lablda_core.text.tokens import Tokens
@@ -47,17 +47,34 @@ class Vocabulary:
 
     def sequence(self, tokens: Tokens) -> np.ndarray:
         """Each token's number, or -1 where it is dropped or unknown."""
-        words = places_in(self.table["term"], self.rules.apply(tokens.words))[tokens.ids]
-        return (
-            join_phrases(words, tokens.offsets, self.phrases, len(self.table)) if self.phrases.size else words
-        )
+        return self._sequence(tokens, self._look_up(tokens.words)[0])
 
     def encode(self, tokens: Tokens) -> sparse.csr_array:
         """Documents x words, as counts."""
+        return self.count(tokens)[0]
+
+    def count(self, tokens: Tokens) -> tuple[sparse.csr_array, np.ndarray]:
+        """The same, and how many distinct unknown words each document has."""
+        numbers, is_unknown = self._look_up(tokens.words)
+        unknown = count_distinct(tokens.ids, tokens.offsets, is_unknown)
         if self.phrases.size:
-            return count_words(self.sequence(tokens), tokens.offsets, None, len(self))
-        numbers = places_in(self.table["term"], self.rules.apply(tokens.words))
-        return count_words(tokens.ids, tokens.offsets, numbers, len(self))
+            return count_words(self._sequence(tokens, numbers), tokens.offsets, None, len(self)), unknown
+        return count_words(tokens.ids, tokens.offsets, numbers, len(self)), unknown
+
+    def is_unknown(self, words: pl.Series) -> np.ndarray:
+        """Which are neither in the vocabulary nor stop words."""
+        return self._look_up(words)[1]
+
+    def _look_up(self, words: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+        terms = self.rules.apply(words)
+        numbers = places_in(self.table["term"], terms)
+        return numbers, terms.is_not_null().to_numpy() & (numbers < 0)
+
+    def _sequence(self, tokens: Tokens, numbers: np.ndarray) -> np.ndarray:
+        words = numbers[tokens.ids]
+        if not self.phrases.size:
+            return words
+        return join_phrases(words, tokens.offsets, self.phrases, len(self.table))
 
     def is_filtered_out(self, words: pl.Series) -> np.ndarray:
         """Which of the training documents' words the user's own stop words and filters dropped."""
@@ -67,9 +84,9 @@ class Vocabulary:
 
     def unknown_tokens(self, tokens: Tokens) -> tuple[int, int]:
         """How many tokens, stop words aside, are not in the vocabulary, and out of how many."""
-        terms = self.rules.apply(tokens.words)
-        counts = np.bincount(tokens.ids, minlength=len(terms)) * terms.is_not_null().to_numpy()
-        return int(counts[places_in(self.table["term"], terms) < 0].sum()), int(counts.sum())
+        numbers, is_unknown = self._look_up(tokens.words)
+        counts = np.bincount(tokens.ids, minlength=len(numbers))
+        return int(counts[is_unknown].sum()), int(counts[is_unknown | (numbers >= 0)].sum())
 
     def to_members(self) -> dict[str, Any]:
         about = {"token_settings": self.token_settings.model_dump(), "rules": asdict(self.rules)}

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from lablda_core.corpus.names import listed
@@ -31,8 +32,11 @@ class Deliveries:
         self.output = output
         self.ledger = store.models / "tagged" / f"{digest(location_of(str(output), root))}.parquet"
 
-    def deliver(self, tagged: Iterable[pl.LazyFrame], version: int) -> None:
-        """Add the inbox's tags to the earlier ones, in place of any for the same file, id and text."""
+    def deliver(self, tagged: Iterable[pl.LazyFrame], version: int) -> np.ndarray:
+        """Add the inbox's tags to the earlier ones, in place of any for the same file, id and text.
+
+        Returns the rows that had none before.
+        """
         now = pl.lit(datetime.now(UTC).replace(microsecond=0))
         present = pl.concat(tagged).with_columns(version=pl.lit(version, pl.Int64))
         if self.ledger.exists():
@@ -41,6 +45,7 @@ class Deliveries:
             earlier = self._adopt(present.with_columns(tagged_at=now).clear())
         earlier, present = (rows.with_columns(document=_DOCUMENT) for rows in (earlier, present))
 
+        new = _without(present.with_row_index(), earlier, "document").select("index").collect().to_series()
         times = earlier.group_by("document", "version").agg(pl.min("tagged_at"))
         present = present.join(times, on=["document", "version"], how="left", maintain_order="left")
         # Rows from before there was a ledger have no source or fingerprint, and go by their id alone.
@@ -51,8 +56,9 @@ class Deliveries:
             present.with_columns(pl.col("tagged_at").fill_null(now)),
         ]
         with atomic_path(self.ledger) as unfinished:
-            pl.concat(rows, how="diagonal").drop("document").sink_parquet(unfinished)
+            pl.concat([present.clear(), *rows], how="diagonal").drop("document").sink_parquet(unfinished)
         self._write()
+        return new.to_numpy()
 
     def catch_up(self) -> None:
         """Write the table if it has been moved away, or tags are waiting that it could not take."""
@@ -107,5 +113,5 @@ def _holds_tags(table: Path) -> bool:
         else:
             separator = "\t" if table.suffix.lower() == ".tsv" else ","
             columns = pl.scan_csv(table, separator=separator, glob=False).collect_schema().names()
-        return columns == _TAG_COLUMNS
+        return columns in (_TAG_COLUMNS, [*_TAG_COLUMNS, "score"])
     return False

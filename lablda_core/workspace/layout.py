@@ -2,12 +2,17 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lablda_core.addresses import expanded
 from lablda_core.errors import InputError
+from lablda_core.files import file_digest
 from lablda_core.settings.run import is_model_name
 from lablda_core.workspace.locks import locked
 from lablda_core.workspace.versions import VersionStore
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 class Workspace:
@@ -48,6 +53,17 @@ class Workspace:
         raise InputError(
             f"There is no model file {given!r}, and no model of that name: see `lablda history`."
         )
+
+    def trained_on(self, given: str) -> "np.ndarray | None":
+        """The fingerprints of a model's training documents, from its version's folder if that is at hand."""
+        model = self.find_model(given)
+        store = VersionStore(model.resolve().parent, self.reports)
+        beside = [store, VersionStore(store.models.parent, self.reports), *self.stores()]
+        content = file_digest(model)
+        for version in (version for each in beside for version in each.versions()):
+            if version.artifact.files.get(version.files.model.name) == content and version.has_model():
+                return version.files.trained_on().to_numpy()
+        return None
 
     def locked(self, cache: Path | None = None) -> AbstractContextManager[None]:
         """Wait for other runs that use one of the two caches; by default, that of training."""

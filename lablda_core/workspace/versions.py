@@ -105,6 +105,7 @@ class VersionStore:
         self.reports = reports
         self.current_model = models / "current.lablda"
         self.current_report = reports / "current.html"
+        self.corrections = models / "corrections.parquet"
         self._choice = models / "chosen.json"
 
     def create(self) -> None:
@@ -156,6 +157,9 @@ class VersionStore:
 
     def report(self, number: int) -> Report:
         return Report.at(self.reports / _folder_name(number))
+
+    def batch_report(self, number: int) -> Path:
+        return self.reports / "batches" / f"{number:06d}.html"
 
     def promote(self, number: int | None = None) -> Version:
         """Make a version current; by default, the latest."""

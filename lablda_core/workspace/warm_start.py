@@ -44,7 +44,7 @@ class Start:
             and (earlier_recipe, before.encoder, before.plan.info)
             == (recipe, fitting.examples.encoder, fitting.plan.info)
             and len(trained) > _ALWAYS_VALIDATED
-            and before.calibrations["topics"].is_fitted
+            and before.confidence is not None
             and _overlap(chosen_on, trained) >= _ENOUGH_TO_KEEP_CHOICES
         )
         return Earlier(before, keep_choices), chosen_on if keep_choices else trained

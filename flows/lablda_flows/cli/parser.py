@@ -15,7 +15,7 @@ _PREPARING = ("preset", *_READING, groups.LabelSettings)
 _TRAINING = (*_PREPARING, groups.ModelSettings)
 _EVERYTHING = (groups.RunSettings, *_TRAINING, groups.PredictSettings, groups.ReportSettings)
 _SOURCE = "A file, folder, pattern or URL"
-_TABLE = "A .parquet, .csv, .tsv or .jsonl file to write"
+_TABLE = "A .parquet, .csv, .tsv, .jsonl or .xlsx file to write"
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 # By how the usage shows them. Brackets make one optional.
 _ARGUMENTS = {
@@ -64,13 +64,14 @@ def build_parser() -> argparse.ArgumentParser:
 
     reading = ("workdir", "threads", groups.SourceSettings)
     output = f"{_TABLE} (default: JSON Lines on standard output)."
-    add(
-        "applying:predict",
-        "MODEL SOURCE",
-        ("top_k", "encoder", *reading),
-        "Tag documents with a model.",
-        output,
+    tagging = ("top_k", "min_precision", "encoder", *reading)
+    predict = add("applying:predict", "MODEL SOURCE", tagging, "Tag documents with a model.", output)
+    review = (
+        "Write the unsure and unfamiliar documents to this sheet, such as review.xlsx, for run --corrections."
     )
+    predict.add_argument("--review", type=Path, metavar="FILE", help=review)
+    summary = "Score a model on labelled documents."
+    add("applying:evaluate", "MODEL SOURCE", tagging[1:], summary, f"{_TABLE} the per-label table to.")
     summary = "Find the passages that earn each label: a document's own labels, or else predicted ones."
     explain = add("applying:explain", "MODEL SOURCE", ("encoder", *reading), summary, output)
     explain.add_argument("--words", action="store_true", help="Also give each word's share.")

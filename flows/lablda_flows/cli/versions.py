@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from lablda_core.report.outcomes import METRIC_NAMES
 from lablda_core.settings import Settings
 from lablda_core.workspace.cache import cache_owners, trim_cache
 from lablda_core.workspace.layout import Workspace
 from lablda_core.workspace.versions import Version, VersionStore
 from lablda_flows.cli.display import columns, show
-from lablda_flows.outcome import METRIC_NAMES
 
 
 def history(options: Namespace, settings: Settings) -> None:

@@ -1,7 +1,6 @@
 """Account for every document, and score the tags, the baseline and the topics."""
 
 import numpy as np
-import polars as pl
 
 from lablda_core.files import write_json
 from lablda_core.pipeline.corpus import Corpus
@@ -28,7 +27,7 @@ def evaluate(step: Step[Group], corpus: Corpus, model: Model, predictions: Predi
     """Score the tags of the test documents, and the topics."""
     from lablda_core.evaluation.accounting import LOST_LABELS, account_for
     from lablda_core.evaluation.baseline import judge_baseline
-    from lablda_core.evaluation.metrics import band_metrics, frequency_bands, label_metrics, overall_metrics
+    from lablda_core.evaluation.metrics import band_metrics, label_metrics, overall_metrics, per_label_table
     from lablda_core.evaluation.topic_quality import completion_perplexity, describe_topics
     from lablda_core.evaluation.verdicts import Truth
 
@@ -43,14 +42,14 @@ def evaluate(step: Step[Group], corpus: Corpus, model: Model, predictions: Predi
     verdicts["naive_bayes"] = judge_baseline(
         tagger, truth, counts.stream(training), counts.stream(tested), step.job.settings.threads
     )
-    by_label = {scorer: label_metrics(truth.targets[tested], table) for scorer, table in verdicts.items()}
+    by_label = {
+        scorer: label_metrics(tagger.labels, truth.targets[tested], table)
+        for scorer, table in verdicts.items()
+    }
     scorers = {scorer: overall_metrics(verdicts[scorer], by_label[scorer]) for scorer in verdicts}
 
     scorer = tagger.settings.scorer
-    per_label = pl.DataFrame({"label": tagger.labels, "train_documents": tagger.label_documents})
-    per_label = per_label.with_columns(
-        *by_label[scorer].drop("chosen"), frequency_bands(tagger.label_documents)
-    )
+    per_label = per_label_table(by_label[scorer], tagger.label_documents)
     topics = describe_topics(tagger, counts.take(evenly(training, _COHERENCE_DOCUMENTS)))
     held_out = counts.take(evenly(tested, _PERPLEXITY_DOCUMENTS))
     test_labels = tagger.plan.apply(found.filter(split="test")["labels"], keep_unknown=True).list.len().sum()

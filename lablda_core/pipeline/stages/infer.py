@@ -1,7 +1,7 @@
 """Apply a model: to the corpus that it came from, or to new documents."""
 
 from collections.abc import Iterator
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,7 +29,7 @@ class Predictions(Output):
 def infer(step: Step[PredictSettings], corpus: Corpus, model: Model) -> Predictions:
     """Tag every document, a block at a time, and note how each scorer did on the test documents."""
     documents, blocks = corpus.splits.read("id", "split", "labels"), corpus.counts.blocks
-    work = partial(_tag_block, corpus, model, step.settings.top_k, step.job.settings.threads)
+    work = partial(_tag_block, corpus, model, step.settings, step.job.settings.threads)
     verdicts = []
 
     def tagged() -> Iterator[pl.DataFrame]:
@@ -53,20 +53,20 @@ def _load(folder: Path, digest: str) -> "Tagger":
 
 
 def _tag_block(
-    corpus: Corpus, model: Model, top_k: int, threads: int | None, piece: tuple[int, pl.DataFrame]
+    corpus: Corpus,
+    model: Model,
+    settings: PredictSettings,
+    threads: int | None,
+    piece: tuple[int, pl.DataFrame],
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    from lablda_core.scoring.batch import Batch
     from lablda_core.scoring.predictions import predictions_table
 
     (number, documents), tagger = piece, _load(model.path, model.digest)
     block = corpus.counts.blocks[number]
-    places = np.arange(block.start, block.stop)
-    batch = Batch(
-        corpus.counts.read_block(number), cache(partial(corpus.texts, places)), corpus.vectors_of(places)
-    )
+    batch = corpus.batch(np.arange(block.start, block.stop))
     # A run's metrics leave out the labels that the model lacks, and give their share as its coverage.
     tested = documents.select(pl.when(split="test").then("labels").otherwise([])).to_series()
-    verdicts, picks, _ = tagger.evaluate(batch, tagger.plan.apply(tested), threads, top_k)
+    verdicts, picks, _ = tagger.evaluate(batch, tagger.plan.apply(tested), threads, settings)
     rows = documents.select("id", "split", has_text=pl.col("split") != "dropped")
     judged = pl.concat(table.with_columns(scorer=pl.lit(name)) for name, table in verdicts.items())
     return predictions_table(rows, picks, tagger.plan), judged
@@ -79,11 +79,11 @@ class Tags(Output):
 @Stage
 def tag(step: Step[PredictSettings], shards: Shards, model: Model) -> Tags:
     """Tag the shards that this model has not seen."""
-    write = partial(_tag_shard, model, step.settings.top_k, step.job.settings.threads)
+    write = partial(_tag_shard, model, step.settings, step.job.settings.threads)
     return step.each(Tags, [((model, content), partial(write, shard)) for shard, content in shards.files])
 
 
-def _tag_shard(model: Model, top_k: int, threads: int | None, shard: Path, out: Tags) -> None:
+def _tag_shard(model: Model, settings: PredictSettings, threads: int | None, shard: Path, out: Tags) -> None:
     documents = read_table(shard)
-    tags = _load(model.path, model.digest).tag(documents, top_k, threads)
+    tags = _load(model.path, model.digest).tag(documents, settings, threads)
     tags.hstack(documents["source", "fingerprint"]).write_parquet(out.table)

@@ -59,6 +59,15 @@ class Shards(Output):
     def observations(self) -> Iterator[Observations]:
         return (Observations.from_json(read_json(part.seen)) for part in self.pieces())
 
+    def columns(self, *names: str) -> pl.DataFrame:
+        """Of all documents, with each one's `shard` and `row`."""
+        return pl.concat(
+            read_table(shard, *names).with_columns(
+                shard=pl.lit(number, pl.Int32), row=pl.int_range(pl.len(), dtype=pl.Int32)
+            )
+            for number, (shard, _) in enumerate(self.files)
+        ).rechunk()
+
     def take(self, places: pl.DataFrame, *columns: str) -> pl.DataFrame:
         """The documents at each `shard` and `row`."""
         by_shard = places.group_by("shard", maintain_order=True).agg("row").iter_rows()

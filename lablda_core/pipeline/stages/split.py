@@ -30,12 +30,7 @@ class Splits(Output):
 @Stage
 def split(step: Step[SplitSettings], shards: Shards) -> Splits:
     """Call each document train, test, unlabelled or dropped."""
-    documents = pl.concat(
-        read_table(shard, "id", "labels", "split", "fingerprint", "has_text").with_columns(
-            shard=pl.lit(number, pl.Int32), row=pl.int_range(pl.len(), dtype=pl.Int32)
-        )
-        for number, (shard, _) in enumerate(shards.files)
-    ).rechunk()
+    documents = shards.columns("id", "labels", "split", "fingerprint", "has_text")
     with step.writing(Splits) as out:
         documents = documents.with_columns(assign_split(documents, step.settings))
         documents.drop("has_text").write_parquet(out.documents)

@@ -1,6 +1,7 @@
 """Train a model on a prepared corpus, from the start or from the model before it."""
 
 import shutil
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -84,6 +85,7 @@ def _fit(step: Step[_Settings], corpus: Corpus, plan: Plan, start: Start | None,
     )
     shutil.rmtree(checkpoints)
 
+    tagger = replace(tagger, fingerprints=trained.sort().to_numpy())
     tagger.save(out.model, settings=recipe, reading=corpus.reading.model_dump())
     known = pl.concat([trained, chosen_on]).unique().sort().to_frame()
     known.with_columns(

@@ -35,7 +35,7 @@ class WordCounts(Output):
     """The documents x words matrix, on disk in blocks of documents."""
 
     vocabulary = File("vocabulary.zip")
-    lengths = File("lengths.parquet")  # each document's distinct words (`entries`), and its `words`
+    lengths = File("lengths.parquet")  # a document's `words`, its distinct ones (`entries`), and `unknown`
     summary = File("counts.json")
 
     def block_path(self, number: int) -> Path:
@@ -68,6 +68,10 @@ class WordCounts(Output):
             words[filled : filled + bags.nnz], counts[filled : filled + bags.nnz] = bags.indices, bags.data
             filled += bags.nnz
         return self._matrix(counts, words, rows)
+
+    @cached_property
+    def unknown(self) -> np.ndarray:
+        return read_table(self.lengths, "unknown").to_series().to_numpy()
 
     @cached_property
     def _entries(self) -> np.ndarray:
@@ -106,11 +110,13 @@ def vocabulary(
         write_archive(out.vocabulary, learned.to_members())
         lengths, unknown = [], np.zeros(2, np.int64)
         for number, (rows, block) in enumerate(_blocks(tokens.paths)):
-            bags = learned.encode(block)
+            bags, unknown_words = learned.count(block)
             entries = pl.DataFrame({"word": bags.indices, "count": bags.data})
             entries.write_parquet(out.block_path(number), compression="lz4", statistics=False)
             words = bags.sum(axis=1).astype(np.int32)
-            lengths.append(pl.DataFrame({"entries": np.diff(bags.indptr), "words": words}))
+            lengths.append(
+                pl.DataFrame({"entries": np.diff(bags.indptr), "words": words, "unknown": unknown_words})
+            )
             unknown += learned.unknown_tokens(block.select(~is_training[rows]))
         pl.concat(lengths, rechunk=True).write_parquet(out.lengths)
         about = {

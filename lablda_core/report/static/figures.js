@@ -125,6 +125,31 @@ figures.f1_by_size = () => {
   };
 };
 
+const shareAxis = (text, range = [0, 1.02]) => ({ title: { text }, range, tickformat: ".0%" });
+const asPercent = (share) => `${(100 * share).toFixed(1)}%`;
+
+figures.precision_by_coverage = ({ score, precision, coverage }) => {
+  const describe = (least, point) => `From a score of ${decimal(least)}<br>${asPercent(precision[point])} right, ${asPercent(coverage[point])} covered`;
+  return {
+    traces: [{ x: coverage, y: precision, mode: "lines", line: { color: BLUE }, ...hovering(score.map(describe)) }],
+    layout: {
+      xaxis: shareAxis("Documents with a tag"),
+      yaxis: shareAxis("Tags that are right", [Math.max(0, Math.min(...precision) - 0.05), 1.01]),
+    },
+  };
+};
+
+figures.reliability = ({ score, right, tags }) => {
+  const describe = (mean, band) => `Scores near ${decimal(mean)}<br>${asPercent(right[band])} of ${count(tags[band])} are right`;
+  return {
+    traces: [
+      { x: [0, 1], y: [0, 1], mode: "lines", line: { color: GREY, dash: "dot" }, hoverinfo: "skip" },
+      { x: score, y: right, mode: "lines+markers", line: { color: BLUE }, cliponaxis: false, ...hovering(score.map(describe)) },
+    ],
+    layout: { xaxis: { title: { text: "Score" }, range: [0, 1.02] }, yaxis: shareAxis("Right") },
+  };
+};
+
 figures.trace = ({ sweeps, values }) => ({
   traces: [{ x: sweeps, y: values, mode: "lines", line: { color: BLUE }, hovertemplate: "Sweep %{x}: %{y:.4f}<extra></extra>" }],
   layout: { xaxis: { title: { text: "Sweep" }, showgrid: false }, yaxis: { title: { text: "Log-likelihood per word" } } },

@@ -60,7 +60,7 @@ class Contender:
         try:
             return batch.with_vectors(self.tagger.encoder, self.threads)
         except InputError:
-            return Batch(batch.counts)
+            return Batch(batch.counts, unknown=batch.unknown)
 
     def precisions(self, documents: pl.DataFrame, unranked: tuple[str, ...] = ()) -> np.ndarray:
         """Each document's average precision. All must have labels."""

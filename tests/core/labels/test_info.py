@@ -7,6 +7,7 @@ from lablda_core import LabldaError, generate_corpus, read_corpus
 from lablda_core.labels import describe_plan
 from lablda_core.labels.info import LabelInfo
 from lablda_core.labels.info_file import read_label_info
+from lablda_core.settings import PredictSettings
 from lablda_core.summary import summarise_model
 from lablda_core.tables import read_table
 
@@ -74,7 +75,10 @@ def test_a_label_with_few_documents_or_none_is_given_from_its_description(run_st
         run_stages(training, label_info=tmp_path / "info.csv", test_fraction=0).tagger,
         corpus.draw(600, 1),
     )
-    given, true = tagger.tag(new, 1).select(is_scarce).to_series(), new.select(is_scarce).to_series()
+    given, true = (
+        tagger.tag(new, PredictSettings(top_k=1)).select(is_scarce).to_series(),
+        new.select(is_scarce).to_series(),
+    )
     assert given.filter(true).mean() > 0.7
     assert true.filter(given).mean() > 0.7
 
@@ -99,7 +103,10 @@ def coded(run_stages, tmp_path_factory):
 
 def test_codes_are_shown_by_name_and_kept_for_programs(coded, tmp_path):
     tagger, new = coded.tagger, read_corpus(pl.DataFrame({"text": ["The chain of my bike slips"]}))
-    assert tagger.tag(new, 1)["labels", "names"].row(0) == (["http://example.org/3"], ["Bicycles"])
+    assert tagger.tag(new, PredictSettings(top_k=1))["labels", "names"].row(0) == (
+        ["http://example.org/3"],
+        ["Bicycles"],
+    )
     assert tagger.explain(new)["label", "name"].row(0) == ("http://example.org/3", "Bicycles")
     assert [topic["name"] for topic in summarise_model(tagger, 1)["topics"]] == [
         "Food",

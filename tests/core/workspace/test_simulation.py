@@ -10,7 +10,7 @@ from lablda_core import generate_corpus
 from lablda_core.errors import InputError
 from lablda_core.pipeline import graph
 from lablda_core.pipeline.runner import Runner
-from lablda_core.settings import Settings
+from lablda_core.settings import PredictSettings, Settings
 from lablda_core.workspace.deliveries import Deliveries
 from tests.core.workspace.exports import DAMAGE, Schedule, commonest, relabelled, scrambled
 
@@ -52,7 +52,7 @@ class Business:
     def accuracy(self, version):
         clean = self.as_today(self.clean)
         tagger = version.files.load()
-        best = tagger.tag(clean, 1)["ranking"].list.first().struct.field("label")
+        best = tagger.tag(clean, PredictSettings(top_k=1))["ranking"].list.first().struct.field("label")
         return tagger.plan.apply(clean["labels"]).list.contains(best).fill_null(False).mean()
 
 

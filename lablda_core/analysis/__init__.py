@@ -1,0 +1,1 @@
+"""What a model shows about a set of documents."""

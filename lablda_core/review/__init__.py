@@ -1,0 +1,1 @@
+"""Documents for a person to label, and the answers that come back."""
