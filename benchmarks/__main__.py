@@ -7,7 +7,18 @@ from importlib.metadata import version
 
 import psutil
 
-PARTS = ["training", "inference", "commands", "accuracy", "tagging", "labels", "rerun", "scale", "cluster"]
+PARTS = [
+    "training",
+    "inference",
+    "commands",
+    "accuracy",
+    "tagging",
+    "trust",
+    "labels",
+    "rerun",
+    "scale",
+    "cluster",
+]
 
 
 def main() -> None:

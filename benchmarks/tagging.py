@@ -10,12 +10,13 @@ import polars as pl
 from benchmarks import taggers
 from benchmarks.corpora import Split, corpus_path
 from benchmarks.measuring import show, timed
+from lablda_core import LabeledLDA, generate_corpus
 from lablda_core.encoder.files import SUGGESTED
 from lablda_core.scoring.examples import label_matrix
 
 WITH_ENCODER = ["banking77", "banking77_10shot", "20news", "pyvideo", "stackexchange"]
 OTHERS = ["reuters", "ohsumed", "yahoo_health", "zh_csldcp", "de_10kgnad_part", "th_wisesight_part"]
-_QUICK = 10  # seconds; what takes less is timed again, once its kernels are loaded
+_QUICK = 5  # seconds; what takes less is timed three more times
 
 
 def contenders(corpus: str, labels: list[str]) -> dict[str, Callable[..., taggers.Score]]:
@@ -51,8 +52,15 @@ def _settled(job: Callable[[], object]) -> tuple:
     return timed(job) if first[0] < _QUICK else first
 
 
+def _compile_kernels() -> None:
+    for labels in (1, 2):
+        documents = generate_corpus(n_labels=30, labels_per_document=labels).documents
+        LabeledLDA().fit(documents["text"], documents["labels"]).decision_function(documents["text"])
+
+
 def main() -> None:
     warnings.filterwarnings("ignore", module="sklearn")
+    _compile_kernels()
     for corpus in sys.argv[1:] or WITH_ENCODER + OTHERS:
         show(["test set", "tagger", "", "", "fit, s", "tag, s"], compare(corpus))
 

@@ -1,12 +1,16 @@
 """Fit a whole model. The flow and the estimator both come through here."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from operator import call
 
 import numpy as np
 import polars as pl
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from lablda_core.attribution.nearest import KeptExamples
+from lablda_core.compiled import in_threads
 from lablda_core.errors import InputError
 from lablda_core.labels import LabelPlan
 from lablda_core.model.allowed import assign_topics
@@ -19,7 +23,7 @@ from lablda_core.scoring.blend import BLEND, ENCODER, NGRAMS, blended_for, fit_b
 from lablda_core.scoring.ensemble import Ensemble
 from lablda_core.scoring.examples import Examples
 from lablda_core.scoring.rehearsal import rehearse
-from lablda_core.scoring.scorer import LabelStatistics
+from lablda_core.scoring.scorer import LabelStatistics, Scorer
 from lablda_core.scoring.topic_scorer import TopicScorer
 from lablda_core.scoring.validation import Choice, choose_on_validation
 from lablda_core.settings import ModelSettings
@@ -31,6 +35,7 @@ from lablda_core.text.vocabulary import Vocabulary, places_in
 # Shares of n_sweeps that continued training runs, after a small change of the corpus and after a large one.
 _FEW_SWEEPS, _MORE_SWEEPS = 0.08, 0.25
 _TERSE_SHARE = 0.0005
+_SMALL = 200_000  # words of all documents, each counted once a document
 
 
 def can_train(has_words: np.ndarray, has_labels: np.ndarray, settings: ModelSettings) -> np.ndarray:
@@ -88,28 +93,43 @@ class Fitting:
         """Choose what the settings leave open on validation data, then train on all the documents."""
         examples, settings = self.examples, self.settings
         if earlier and earlier.keep_choices:
-            used, smoothing = earlier.tagger.settings, DEFAULT_SMOOTHING  # those settings hold eta itself
-            blended, calibrations = earlier.tagger.blended, earlier.tagger.calibrations
-            confidence = earlier.tagger.confidence
+            kept = earlier.tagger  # whose settings hold eta itself
+            used, fitted = kept.settings, dict[str, Scorer]()
+            choice = Choice(
+                kept.topics.weights.scheme,
+                DEFAULT_SMOOTHING,
+                kept.blended,
+                kept.calibrations,
+                kept.confidence,
+            )
         else:
-            choice = self.validate(runtime)
+            choice, fitted = self._validate_and_fit(runtime)
             used = settings.model_copy(update={"term_weight": choice.term_weight})
-            smoothing, blended, calibrations = choice.smoothing, choice.blended, choice.calibrations
-            confidence = choice.confidence
+        blended = choice.blended
+        fitted = fitted or fit_blended(blended, examples, settings.seed, runtime.threads)
 
-        topics = self._train_topics(used, smoothing, runtime, earlier)
+        topics = self._train_topics(used, choice.smoothing, runtime, earlier)
         ensemble = Ensemble(
             TopicScorer(topics, used.model_copy(update={"eta": settings.eta or float(topics.eta[0])})),
-            fit_blended(blended, examples, settings.seed, runtime.threads),
+            {name: fitted[name] for name in blended},
             LabelStatistics.of(examples),
-            calibrations,
+            choice.calibrations,
             examples.single_label,
             self.expects_wordless and not {NGRAMS, ENCODER}.isdisjoint(blended),
             rehearse(examples, self.topic_labels, blended, used, runtime.threads),
-            confidence,
+            choice.confidence,
         )
-        kept = KeptExamples.of(examples, topics.weights) if settings.keep_examples else None
-        return Tagger(examples.vocabulary, self.plan, ensemble, len(examples), kept)
+        nearest = KeptExamples.of(examples, topics.weights) if settings.keep_examples else None
+        return Tagger(examples.vocabulary, self.plan, ensemble, len(examples), nearest)
+
+    def _validate_and_fit(self, runtime: Runtime) -> tuple[Choice, dict[str, Scorer]]:
+        """Validating a small corpus leaves a thread idle, which meanwhile fits the final scorers."""
+        if not self.blended or self.examples.counts.nnz > _SMALL:
+            return self.validate(runtime), {}
+        fit = partial(fit_blended, self.blended, self.examples, self.settings.seed, runtime.threads)
+        with threadpool_limits(1):  # Both set this limit, and the first to end would lift it for the other.
+            choice, fitted = in_threads(call, [partial(self.validate, runtime), fit], runtime.threads)
+        return choice, fitted
 
     def _train_topics(
         self, settings: ModelSettings, smoothing: float, runtime: Runtime, earlier: Earlier | None

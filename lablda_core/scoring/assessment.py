@@ -10,6 +10,7 @@ from lablda_core.scoring.calibration import Calibration, choose
 from lablda_core.scoring.confidence import Confidence, Refinement
 from lablda_core.scoring.familiarity import Familiarity, Signs, word_commonness
 from lablda_core.scoring.folds import Fold
+from lablda_core.scoring.linear import LinearSVM
 from lablda_core.scoring.precision import HeldOutTags
 from lablda_core.scoring.scorer import Features
 
@@ -23,8 +24,8 @@ def assess(
     logits, training = logits_as_if_new(calibration, features, held, threads), folds[0].training.documents
     signs = _signs(folds, logits, len(training))
     # A document whose labels its fold has never met is a stranger there, and must not set the limit.
-    is_in_scope = held.truth.any(axis=1)
-    familiarity = Familiarity.learn(Signs(*(each[is_in_scope] for each in signs)), training)
+    in_scope = Signs(*(each[held.truth.any(axis=1)] for each in signs))
+    familiarity = Familiarity.learn(in_scope, training, has_margins=LinearSVM.rankings[0] in features)
 
     scores, margins = calibration.scores(logits) * held.counted, familiarity.margins(signs)
     # A choice of one label was fitted among close rivals already.

@@ -12,30 +12,40 @@ from lablda_core.text.bags import with_values
 
 _UNFAMILIAR_SHARE = 0.011  # of documents like the training ones
 _ODDITIES, _MOST_ODDITIES = 3, 0.03  # held-out documents that never set the limit; and their largest share
-_UNSEEN = 0.3  # the training documents that an unknown word counts as having
+_UNSEEN = np.float32(0.3)  # the training documents that an unknown word counts as having
 _LEAD_WEIGHT = 1.3  # against the words' commonness
 # In a corpus of very like documents, the least like is still no stranger.
 _LEAST_SPREAD_OF_WORDS, _LEAST_SPREAD_OF_LEAD, _MILDEST_LIMIT = 0.3, 0.15, -3.0
+_CLOSED = 0.02  # with a smaller share of documents that bring a new word, the texts come from templates
 _SHORT_SHARE, _SHORT_OF_MEDIAN = 0.003, 0.2  # a text is short if it is below both
 
 
 class Signs(NamedTuple):
     """Of each document."""
 
-    words: np.ndarray  # how many distinct ones it has, known or not
+    words: np.ndarray  # how many distinct ones it has
+    known: np.ndarray  # how many of them training met
     commonness: np.ndarray  # their sum of `word_commonness`
     lead: np.ndarray  # of the best label's logit over the mean, which a softmax would hide
 
     @classmethod
     def of(cls, batch: Batch, commonness: np.ndarray, logits: np.ndarray) -> Self:
-        known = with_values(batch.counts, np.ones_like(batch.counts.data)) @ commonness
+        known, summed = (with_values(batch.counts, np.ones_like(batch.counts.data)) @ commonness).T
         lead = logits.max(axis=1) - logits.mean(axis=1, where=logits > LEFT_OUT / 2)
-        return cls(batch.distinct_words, known + batch.unknown_words * np.log(_UNSEEN), lead)
+        return cls(batch.distinct_words, known, summed + batch.unknown_words * np.log(_UNSEEN), lead)
+
+    def mean_commonness(self, usual: float) -> np.ndarray:
+        """With one usual word added, so that a single word does not decide."""
+        return (self.commonness + usual) / (self.words + 1)
+
+    def diluted_lead(self, dilution: float) -> np.ndarray:
+        return self.lead * ((self.known + 1) / (self.words + 1)) ** dilution
 
 
 def word_commonness(weights: TermWeights, documents: int) -> np.ndarray:
-    """The logarithm of how many out of so many training `documents` would hold each word."""
-    return np.log(documents * np.exp(-weights.idf) * (weights.occurrences > 0) + np.float32(_UNSEEN))
+    """Words x 2: whether training met it, and the logarithm of how many of so many `documents` hold it."""
+    is_met = weights.occurrences > 0
+    return np.column_stack([is_met, np.log(documents * np.exp(-weights.idf) * is_met + _UNSEEN)])
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,7 @@ class Familiarity:
 
     documents: int  # that the validation's models trained on
     usual_commonness: float
+    dilution: float  # how far unknown words lower the lead
     commonness_weight: float
     lead_weight: float
     limit: float
@@ -54,34 +65,28 @@ class Familiarity:
     lead_when_short: float
 
     @classmethod
-    def learn(cls, held_out: Signs, training: Batch) -> Self:
+    def learn(cls, held_out: Signs, training: Batch, has_margins: bool) -> Self:
+        """Without a linear model's margins there are only shares, and one known word can take them all."""
         usual = float(held_out.commonness.sum() / max(held_out.words.sum(), 1))
-        commonness, lead = _mean_commonness(held_out, usual), held_out.lead
-        commonness_weight = 1 / max(commonness.std(), _LEAST_SPREAD_OF_WORDS)
-        lead_weight = _LEAD_WEIGHT / max(lead.std(), _LEAST_SPREAD_OF_LEAD * lead.mean(), 1e-3)
-        likeness = commonness_weight * commonness + lead_weight * lead
-        share = _UNFAMILIAR_SHARE + min(_ODDITIES / len(lead), _MOST_ODDITIES)
-        figures = (
-            commonness_weight,
-            lead_weight,
-            min(np.quantile(likeness, share), likeness.mean() + _MILDEST_LIMIT),
-            max(likeness.std(), 1),
-            min(
-                np.quantile(lengths := training.distinct_words, _SHORT_SHARE),
-                np.median(lengths) * _SHORT_OF_MEDIAN,
-            ),
-            np.median(lead),
+        is_closed = (held_out.known < held_out.words).mean() < _CLOSED
+        dilution = 0 if has_margins or is_closed else 1
+        commonness, lead = held_out.mean_commonness(usual), held_out.diluted_lead(dilution)
+        least = _LEAST_SPREAD_OF_WORDS, _LEAST_SPREAD_OF_LEAD * lead.mean()
+        if is_closed:  # Such texts do not show how much real ones vary.
+            least = (usual - np.log(_UNSEEN)) / 2, 2 * least[1]
+        weights = np.array([1, _LEAD_WEIGHT]) / np.maximum([commonness.std(), lead.std()], least).clip(
+            min=1e-3
         )
-        return cls(len(training), usual, *map(float, figures))
+        likeness, lengths = weights[0] * commonness + weights[1] * lead, training.distinct_words
+        share = _UNFAMILIAR_SHARE + min(_ODDITIES / len(lead), _MOST_ODDITIES)
+        limit = min(np.quantile(likeness, share), likeness.mean() + _MILDEST_LIMIT)
+        short = min(np.quantile(lengths, _SHORT_SHARE), np.median(lengths) * _SHORT_OF_MEDIAN)
+        figures = usual, dilution, *weights, limit, max(likeness.std(), 1), short, np.median(lead)
+        return cls(len(training), *map(float, figures))
 
     def margins(self, signs: Signs) -> np.ndarray:
         """Below 0 for an unfamiliar document. The unit is the held-out documents' standard deviation."""
-        commonness = self.commonness_weight * _mean_commonness(signs, self.usual_commonness)
-        margins = commonness + self.lead_weight * signs.lead - self.limit
-        when_short = np.minimum(margins, self.lead_weight * (signs.lead - self.lead_when_short))
+        commonness, lead = signs.mean_commonness(self.usual_commonness), signs.diluted_lead(self.dilution)
+        margins = self.commonness_weight * commonness + self.lead_weight * lead - self.limit
+        when_short = np.minimum(margins, self.lead_weight * (lead - self.lead_when_short))
         return np.where(signs.words < self.short, when_short, margins) / self.spread
-
-
-def _mean_commonness(signs: Signs, usual: float) -> np.ndarray:
-    """With one usual word added, so that a single word does not decide."""
-    return (signs.commonness + usual) / (signs.words + 1)

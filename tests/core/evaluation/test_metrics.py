@@ -21,7 +21,9 @@ def test_metrics_equal_scikit_learns(seed):
     verdicts = verdict_table(
         [judge(whole.take(rows), scores[rows], chosen[rows]) for rows in np.s_[:100, 100:]]
     )
-    found = overall_metrics(verdicts, label_metrics(sparse.csr_array(truth), verdicts))
+    found = overall_metrics(
+        verdicts, label_metrics(list(map(str, range(truth.shape[1]))), sparse.csr_array(truth), verdicts)
+    )
     in_order = np.take_along_axis(truth, np.argsort(-scores), axis=1)
     assert found == pytest.approx(
         {f"p_at_{k}": in_order[:, :k].mean() for k in (1, 3, 5)}
@@ -40,7 +42,7 @@ def test_a_tie_does_not_flatter():
 
 def test_without_test_documents_metrics_are_absent():
     verdicts = verdict_table([])
-    per_label = label_metrics(sparse.csr_array((0, 3), dtype=bool), verdicts)
+    per_label = label_metrics(list("abc"), sparse.csr_array((0, 3), dtype=bool), verdicts)
     assert set(overall_metrics(verdicts, per_label).values()) == {None}
 
 

@@ -42,8 +42,12 @@ def encoded(monkeypatch):
     return texts
 
 
-def test_words_that_training_never_met_are_understood_and_that_is_said(model):
-    assert [labels[0] for labels in model.predict(UNSEEN_WORDS)] == ["baking", "cycling"]
+def test_words_that_training_never_met_are_understood(model):
+    assert [ranking[0]["label"] for ranking in model.decide(UNSEEN_WORDS)["ranking"]] == ["baking", "cycling"]
+
+
+def test_a_tag_that_rests_on_the_encoder_says_so(encoder, sample):
+    model = LabeledLDA(encoder=encoder, keep_examples=True, validation_fraction=0).fit(*sample)
     told = model.explain(UNSEEN_WORDS[1:]).row(0, named=True)
     assert (told["label"], told["text"]) == ("cycling", None)
     assert (
@@ -63,7 +67,7 @@ def test_scores_depend_on_neither_threads_nor_batch_nor_saving(encoder, model, s
 
 def test_a_model_tags_without_the_network(model, tmp_path):
     model.save(tmp_path / "model")
-    script = "import lablda_core as l; print(l.LabeledLDA.load('model').predict(['Velodrome peloton']))"
+    script = "import lablda_core as l; print(l.LabeledLDA.load('model').predict(['My bike has a puncture']))"
     offline = os.environ | {"HF_HUB_OFFLINE": "1"}
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, env=offline, capture_output=True, text=True

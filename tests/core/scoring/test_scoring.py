@@ -9,6 +9,7 @@ from sklearn.svm import LinearSVC
 from lablda_core import LabeledLDA, generate_corpus
 from lablda_core.evaluation.baseline import NaiveBayes
 from lablda_core.scoring.batch import Batch
+from lablda_core.scoring.decisions import Decisions
 from lablda_core.scoring.examples import Examples
 from lablda_core.scoring.linear import LinearSVM
 from lablda_core.scoring.predictions import pick
@@ -80,7 +81,7 @@ def test_a_label_without_words_of_its_own_is_found_by_cooccurrence():
 @pytest.mark.parametrize("top_k", [1, 3, 12, 50])
 def test_rankings_are_best_first(top_k):
     scores = np.random.default_rng(0).random((9, 20), np.float32)
-    picks = pick(scores, scores > 0.5, top_k)
+    picks = pick(Decisions.of(scores, scores > 0.5), top_k)
     np.testing.assert_array_equal(picks.ranked.reshape(9, -1), np.argsort(-scores)[:, :top_k])
 
 
