@@ -1,4 +1,7 @@
+import re
+import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import polars as pl
@@ -103,3 +106,15 @@ def test_each_batch_is_reported_once_and_drift_is_announced(trained, lablda, api
     pl.DataFrame({"text": [f"{text} again" for text in STRANGERS]}).write_csv("inbox/more.csv")
     third = tag_flow("inbox", Settings(report_text=False))["batch"]
     assert third["review"] is None and "valve" not in Path(third["report"]).read_text()
+
+
+def test_the_manuals_walk_through(lablda):
+    page = (Path(__file__).parents[2] / "docs" / "review.md").read_text().replace("\\\n", "")
+    for line in "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).splitlines():
+        if line.startswith("lablda"):
+            assert lablda(*shlex.split(line)[1:]).code == 0
+        else:
+            subprocess.run(line, shell=True, check=True)
+    assert pl.read_csv("tags.csv")["reason"].to_list()[:2] == [None, "unfamiliar"]
+    assert set(pl.read_excel("review.xlsx")["id"]) == {"b", "c"}
+    assert lablda("run", "--json").json()["corrections"] == {"relabelled": 1, "added": 1}
