@@ -27,6 +27,7 @@ from lablda_core.scoring.confidence import Confidence
 from lablda_core.scoring.decisions import Decisions
 from lablda_core.scoring.ensemble import Ensemble
 from lablda_core.scoring.examples import label_matrix
+from lablda_core.scoring.precision import HeldOutTags
 from lablda_core.scoring.predictions import Picks, pick, predictions_table
 from lablda_core.scoring.scorer import joined
 from lablda_core.settings import ModelSettings, PredictSettings
@@ -78,6 +79,10 @@ class Tagger:
     @property
     def confidence(self) -> Confidence | None:
         return self._ensemble.confidence
+
+    @property
+    def held_out_tags(self) -> HeldOutTags | None:
+        return self.confidence.held_out.without(self.plan.none_of_these) if self.confidence else None
 
     @property
     def blended(self) -> list[str]:
@@ -149,7 +154,7 @@ class Tagger:
         """The score that a tag needs. Infinite if the held-out documents do not show that precision."""
         if not precision:
             return 0
-        return self.confidence.held_out.threshold_for(precision) if self.confidence else np.inf
+        return self.held_out_tags.threshold_for(precision) if self.held_out_tags else np.inf
 
     def evaluate(
         self,

@@ -68,20 +68,20 @@ def tag_flow(source: str, settings: Settings = DEFAULTS, output: Path | None = N
             log.info("%s: %s", news, output)
             show_file(store.name, "tags", output, f"{news}.")
             if len(new_rows):
-                outcome["batch"] = _look_over(store, version, shards, tags, new_rows, settings)
+                from lablda_core.pipeline.batches import report_batch  # With nothing new, no model is loaded.
+
+                outcome["batch"] = report_batch(store, version, shards, tags, new_rows, settings)
+                _announce(store, outcome["batch"])
         else:
             deliveries.catch_up()
-        if skipped:
-            return ended_as("PartlyTagged", f"{plural(len(skipped), 'file')} left out. {skipped[0]}", outcome)
         if outcome["batch"] and (signs := outcome["batch"]["drift"]):
             return ended_as("Drifted", " ".join(signs), outcome)
+        if skipped:
+            return ended_as("PartlyTagged", f"{plural(len(skipped), 'file')} left out. {skipped[0]}", outcome)
         return outcome
 
 
-def _look_over(store: VersionStore, *batch_arguments: Any) -> dict[str, Any]:
-    from lablda_core.pipeline.batches import report_batch  # A run with nothing new loads no model.
-
-    batch = report_batch(store, *batch_arguments)
+def _announce(store: VersionStore, batch: dict[str, Any]) -> None:
     news = f"{plural(batch['documents'], 'new document')}: {describe_outcomes(batch['outcomes'])}."
     log.info("%s Their report: %s", news, batch["report"])
     show_file(store.name, "batch", Path(batch["report"]), news)
@@ -90,4 +90,3 @@ def _look_over(store: VersionStore, *batch_arguments: Any) -> dict[str, Any]:
         resource = {"prefect.resource.id": f"lablda.model.{store.name}", "prefect.resource.name": store.name}
         figures = {key: batch[key] for key in ("drift", "documents", "outcomes", "version", "report")}
         emit_event(DRIFT_EVENT, resource, payload=figures)
-    return batch

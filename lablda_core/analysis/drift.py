@@ -12,7 +12,7 @@ from lablda_core.corpus.names import listed
 from lablda_core.labels.usage import NONE_OF_THESE
 from lablda_core.report.outcomes import count_outcomes
 from lablda_core.report.wording import percent
-from lablda_core.scoring.decisions import NO_KNOWN_WORDS, NO_TEXT, NONE_APPLIES, UNFAMILIAR, UNSURE
+from lablda_core.scoring.decisions import NO_KNOWN_WORDS, NO_TEXT, NONE_APPLIES, SURE, UNFAMILIAR, UNSURE
 from lablda_core.tagger import Tagger
 from lablda_core.text.bags import count_words, word_frequencies
 from lablda_core.text.tokeniser import documents_of, tokenise
@@ -68,9 +68,8 @@ class BatchFigures:
 
     def _shift(self, tagger: Tagger) -> str | None:
         documents, usual = self.first_choices.total(), tagger.label_documents / tagger.n_documents
-        if (
-            tagger.confidence
-        ):  # A model gives some labels more often than they are true, and that is no drift.
+        # A model gives some labels more often than they are true, and that is no drift.
+        if tagger.confidence:
             held_out = tagger.confidence.held_out
             given = np.bincount(held_out.labels[held_out.is_best], minlength=len(usual))
             usual = np.maximum(usual, given / held_out.documents)
@@ -97,10 +96,9 @@ def _low_score(tagger: Tagger) -> float:
         return 0
     held_out = tagger.confidence.held_out
     # Where nearly every score is near 1, the lowest tenth is not low.
-    return min(float(np.quantile(held_out.scores[held_out.is_best], _LOW)), 0.8)
+    return min(float(np.quantile(held_out.scores[held_out.is_best], _LOW)), SURE)
 
 
 def _has_grown(count: int, documents: int, usual: float) -> bool:
-    return count > 0 and bool(
-        bdtrc(count - 1, documents, min(_TOLERATED_GROWTH * usual, (1 + usual) / 2)) < _BY_CHANCE
-    )
+    tolerated = min(_TOLERATED_GROWTH * usual, (1 + usual) / 2)
+    return count > 0 and bool(bdtrc(count - 1, documents, tolerated) < _BY_CHANCE)

@@ -11,6 +11,7 @@ import polars as pl
 from lablda_core.corpus.choosing.delimiters import NO_DELIMITER, delimiter_name
 from lablda_core.corpus.names import listed
 from lablda_core.corpus.reading import MISSING_VALUES, Layout, Reading
+from lablda_core.labels.usage import NONE_OF_THESE
 from lablda_core.report.wording import plural
 
 SAMPLED_WORDS = "Non-ASCII"
@@ -130,12 +131,14 @@ def _describe_labels(reading: Reading, labels: Counter[str], has_columns: bool) 
     if not labels:
         return "none"
     # Labels that were glued or cut wrongly are mostly rare, so the longest stand beside the commonest.
+    labels, zeros = labels - Counter({NONE_OF_THESE: labels[NONE_OF_THESE]}), labels[NONE_OF_THESE]
     ranked = sorted(labels, key=lambda label: (-labels[label], label))
     shown = ranked[:_SAMPLE_SIZE] + sorted(ranked[_SAMPLE_SIZE:], key=len)[-2:]
     found = listed(shown) + (f" and {len(labels) - len(shown):,} more" if len(labels) > len(shown) else "")
     delimiter = reading.label_delimiter
     how = [
         "a column each" if reading.has_column_per_label else listed(reading.label_columns) * has_columns,
+        f"{plural(zeros, 'row')} of zeros as none of these" if zeros else "",
         "vectors of 0 and 1" if reading.label_form == "vectors" else "",
         f"cut at {delimiter_name(delimiter)}" if delimiter and delimiter != NO_DELIMITER else "",
     ]

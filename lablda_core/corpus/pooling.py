@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from lablda_core.labels.usage import or_none
+from lablda_core.report.wording import plural
 
 
 def pool_rows(
@@ -46,7 +47,7 @@ def _pooled(
     rows = pl.DataFrame([keys, pl.concat(frame["labels"] for frame in frames())])
     pooled = pl.col("labels").explode().drop_nulls().unique(maintain_order=True)
     labels = or_none(rows.group_by("key", maintain_order=True).agg(pooled)["labels"])
-    note(f"{len(keys):,} rows are {len(labels):,} documents: those that repeat one were pooled.")
+    note(f"{len(keys):,} rows are {plural(len(labels), 'document')}: those that repeat one were pooled.")
     row = document = 0
     for frame in frames():
         kept = frame.filter(is_first[row : row + len(frame)])

@@ -8,6 +8,7 @@ import polars as pl
 from lablda_core.corpus.split import text_fingerprints
 from lablda_core.errors import InputError
 from lablda_core.evaluation.metrics import label_metrics, overall_metrics, per_label_table
+from lablda_core.labels.usage import NONE_OF_THESE, SAYS_NONE
 from lablda_core.scoring.examples import label_matrix
 from lablda_core.scoring.predictions import predictions_table
 from lablda_core.settings import PredictSettings
@@ -18,53 +19,58 @@ from lablda_core.text import HAS_TEXT
 def evaluate_model(
     tagger: Tagger, frames: Iterable[pl.DataFrame], settings: PredictSettings, threads: int | None
 ) -> tuple[dict[str, Any], pl.DataFrame]:
-    """The figures, and the per-label table. Labels that the model lacks count only in `label_coverage`."""
-    counts, parts = dict.fromkeys(("read", "train", "test", "unlabelled", "dropped"), 0), []
-    uses = 0
+    """The figures, and the per-label table.
+
+    A document with only labels that the model lacks is not scored, but any tag that it gets is wrong.
+    """
+    read = with_text = 0
+    parts = []
     for frame in frames:
-        with_text = frame.filter(HAS_TEXT)
-        uses += int(tagger.plan.apply(with_text["labels"], keep_unknown=True).list.len().sum())
-        tested = with_text.with_columns(tagger.plan.apply(with_text["labels"]))
-        tested = tested.filter(pl.col("labels").list.len() > 0)
-        counts["read"] += len(frame)
-        counts["test"] += len(tested)
-        counts["unlabelled"] += len(with_text) - len(tested)
-        counts["dropped"] += len(frame) - len(with_text)
-        parts += [_judged(tagger, tested, settings, threads)] if len(tested) else []
-    if not parts:
+        read, with_text = read + len(frame), with_text + len(frame := frame.filter(HAS_TEXT))
+        if len(labelled := frame.filter(pl.col("labels").list.len() > 0)):
+            parts.append(_judged(tagger, labelled, settings, threads))
+    if not any(len(verdicts) for _, verdicts in parts):
         raise InputError(
             "No document has both a text and a label that the model knows. "
             "Check --label-columns, and what `lablda inspect` reads."
         )
 
-    judged = pl.concat(parts)
+    tags, judged = (pl.concat(each) for each in zip(*parts, strict=True))
     metrics, per_label = _metrics(tagger, judged)
-    trained_on = (
-        None
-        if tagger.fingerprints is None
-        else judged["fingerprint"].is_in(pl.Series(tagger.fingerprints).implode())
+    unseen = judged.filter(
+        ~pl.col("fingerprint").is_in(pl.Series(tagger.fingerprints, dtype=pl.UInt64).implode())
     )
-    unseen = judged.filter(~trained_on) if trained_on is not None and trained_on.any() else judged.clear()
-    given = judged["given"].list.len().to_numpy()
-    right = judged["given"].list.set_intersection(judged["true"]).list.len().to_numpy()
+    totals = tags.sum().row(0, named=True)
+    documents = {"read": read, "train": 0, "test": len(judged)}
     figures = {
-        "documents": counts,
+        "documents": documents | {"unlabelled": with_text - len(judged), "dropped": read - with_text},
         "metrics": metrics,
-        "trained_on": None if trained_on is None else trained_on.sum(),
-        "metrics_without_trained": _metrics(tagger, unseen)[0] if len(unseen) else None,
-        "label_coverage": judged["true"].list.len().sum() / uses,
-        "precision": right.sum() / given.sum() if given.sum() else None,
-        "coverage": (given > 0).mean(),
+        "trained_on": None if tagger.fingerprints is None else len(judged) - len(unseen),
+        "metrics_without_trained": _metrics(tagger, unseen)[0] if 0 < len(unseen) < len(judged) else None,
+        "label_coverage": totals["known"] / totals["true"],
+        "precision": totals["right"] / totals["given"] if totals["given"] else None,
+        "coverage": (tags["given"] > 0).mean(),
     }
     return figures, per_label_table(per_label, tagger.label_documents)
 
 
 def _judged(
-    tagger: Tagger, tested: pl.DataFrame, settings: PredictSettings, threads: int | None
-) -> pl.DataFrame:
-    _, picks, verdicts = tagger.evaluate(tagger.encode(tested, threads), tested["labels"], threads, settings)
-    given = predictions_table(tested.select(has_text=HAS_TEXT), picks, tagger.plan)["labels"]
-    return verdicts.with_columns(text_fingerprints(tested["text"]), true=tested["labels"], given=given)
+    tagger: Tagger, labelled: pl.DataFrame, settings: PredictSettings, threads: int | None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Counts of each document's tags; and the verdicts on those that have a label of the model's."""
+    plan, tag = tagger.plan, pl.element()
+    says_none = tag.str.to_lowercase().is_in([word for word in SAYS_NONE if not plan.knows(word)])
+    tags = labelled["labels"].list.eval(pl.when(says_none).then(pl.lit(NONE_OF_THESE)).otherwise(tag))
+    known = plan.apply(tags)
+    _, picks, verdicts = tagger.evaluate(tagger.encode(labelled, threads), known, threads, settings)
+    given = predictions_table(labelled.select(has_text=HAS_TEXT), picks, plan)["labels"]
+    right, true = given.list.set_intersection(known), plan.apply(tags, keep_unknown=True)
+    counts = pl.DataFrame({"true": true, "known": known, "given": given, "right": right}).select(
+        pl.all().list.len()
+    )
+    is_scored = counts["known"] > 0
+    fingerprints = text_fingerprints(labelled["text"].filter(is_scored))
+    return counts, verdicts.with_columns(fingerprints, true=known.filter(is_scored))
 
 
 def _metrics(tagger: Tagger, judged: pl.DataFrame) -> tuple[dict[str, Any], pl.DataFrame]:

@@ -6,6 +6,7 @@ import polars as pl
 
 # The label of a document that its source says has none. It is learned like any other, and never given.
 NONE_OF_THESE = "(none of these)"
+SAYS_NONE = ("none", "none of these", NONE_OF_THESE)  # as a person writes it, unless it is a label
 
 
 def without_none(labels: pl.Series) -> pl.Series:

@@ -59,6 +59,8 @@ def prepare(run: Runner, model: Version | None) -> tuple[Corpus, Plan]:
     tokens = run(tokenise, shards)
     counts = run(vocabulary, splits, tokens, [described(*each) for each in info.items()])
     plan = run(labels, splits, counts)
+    if run.corrections:
+        run.corrections.warn_of_pruned(plan.load())
     vectors = run(encode, shards, encoder) if encoder else None
     return Corpus(run.reading, shards, splits, counts, encoder, vectors), plan
 

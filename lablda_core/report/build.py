@@ -4,6 +4,8 @@ import shutil
 from dataclasses import replace
 from typing import Any
 
+import polars as pl
+
 from lablda_core.pipeline.candidate import Candidate
 from lablda_core.report import examples, explorer, inputs, mistakes, provenance, quality, reliability
 from lablda_core.report.findings import find_all
@@ -20,8 +22,11 @@ def write_report(
     history: list[dict[str, Any]],
     settings: ReportSettings,
     out: Report,
-) -> None:
-    """`run` is the version's record, and `history` holds the earlier ones, oldest first."""
+) -> pl.DataFrame | None:
+    """`run` is the version's record, and `history` holds the earlier ones, oldest first.
+
+    Returns the sheet of suspect labels, if there is one. People edit it, so it is no file of the report's.
+    """
     results = Results(candidate, run, history, settings.report_text)
     tables = {
         "per_label": results.per_label,
@@ -33,8 +38,7 @@ def write_report(
         "suspect_labels": mistakes.suspects(results),
     }
     suspected = tables["suspect_labels"]
-    if settings.report_text and len(suspected):
-        write_table([mistakes.suspects_sheet(results)], out.path / "suspect_labels.xlsx")
+    sheet = mistakes.suspects_sheet(results) if settings.report_text and len(suspected) else None
     if results.tagger.plan.has_names:  # The tables are for programs, and keep the labels themselves.
         results = replace(results, by_name=True)
     sections = {
@@ -53,3 +57,4 @@ def write_report(
             write_table([table], out.path / f"{name}{suffix}")
     shutil.copyfile(candidate.evaluation.metrics, out.metrics)
     out.page.write_bytes(page.encode())
+    return sheet

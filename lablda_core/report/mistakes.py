@@ -39,7 +39,7 @@ def suspects_sheet(results: Results) -> pl.DataFrame:
     """The same with their texts, for a person to fill in and give to `run --corrections`."""
     documents = results.with_text(_disagreements(results).head(MOST_ROWS))
     return as_sheet(
-        documents, pl.col("true_labels").alias("so_far"), pl.col("best").alias("suggested"), "score"
+        documents, pl.col("true_labels").alias("so_far"), pl.col("best").alias("suggested"), "score", "split"
     )
 
 

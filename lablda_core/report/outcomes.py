@@ -36,14 +36,14 @@ def announce_precision(tagger: "Tagger", precision: float | None) -> None:
     """Log what share of documents a precision covers, or that it cannot be reached."""
     if not precision:
         return
-    threshold, confidence = tagger.threshold_for(precision), tagger.confidence
-    if confidence and threshold <= 1:
-        covered = percent(confidence.held_out.coverage(threshold), 0)
+    threshold, held_out = tagger.threshold_for(precision), tagger.held_out_tags
+    if held_out and threshold <= 1:
+        covered = percent(held_out.coverage(threshold), 0)
         line = "A precision of %g takes a score of %.2f, which covers %s of documents like the training ones."
         log.info(line, precision, threshold, covered)
         return
     cause = "This model has no held-out documents. Train it again, with validation and 30 documents or more."
-    if confidence:
-        documents = confidence.held_out.documents
+    if held_out:
+        documents = held_out.documents
         cause = f"The model's {documents:,} held-out documents do not show it: ask for less, or label more."
     log.warning("A precision of %g cannot be reached, so no tags are given. %s", precision, cause)

@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from lablda_core.corpus import names
+from lablda_core.corpus.cells import NO, YES, as_marks
 from lablda_core.corpus.choosing.delimiters import NO_DELIMITER, cut_into_known
 from lablda_core.corpus.documents import SCHEMA, read_documents, recut
 from lablda_core.corpus.faults import faults_of
@@ -15,14 +17,13 @@ from lablda_core.corpus.observations import Observations
 from lablda_core.corpus.reading import EMPTY_LABELS, Reading
 from lablda_core.errors import InputError
 from lablda_core.labels.spelling import spelling_key
-from lablda_core.labels.usage import NONE_OF_THESE, or_none
+from lablda_core.labels.usage import NONE_OF_THESE, SAYS_NONE, or_none
 from lablda_core.settings import SourceSettings
 from lablda_core.tables import unescaped
 
 log = logging.getLogger(__name__)
 
 _MOST_ROWS = 500_000
-_SAYS_NONE = ("none", "none of these", NONE_OF_THESE)
 
 
 def read_answers(
@@ -32,7 +33,7 @@ def read_answers(
 
     `corpus` is how the source was read, `tags` are its own, and `by_name` gives labels for display names.
     """
-    meanings = dict.fromkeys(map(spelling_key, _SAYS_NONE), NONE_OF_THESE)
+    meanings = dict.fromkeys(map(spelling_key, SAYS_NONE), NONE_OF_THESE)
     meanings |= {spelling_key(name): label for name, label in by_name.items()}
     meanings |= {spelling_key(tag): tag for tag in sorted(tags)}
 
@@ -65,9 +66,7 @@ def _read_rows(path: Path, corpus: Reading) -> pl.DataFrame:
     table, seen = open_table(path, path.name, SourceSettings(), expected), Observations()
     seen.see_file(table.layout)
     frames, rows = [], 0
-    for frame in read_documents(
-        table, _reading_of(table.head(corpus.columns).columns, corpus), seen, path.name
-    ):
+    for frame in read_documents(table, _reading_of(table.head(corpus.columns), corpus), seen, path.name):
         frames.append(frame.select(*SCHEMA).drop("split"))
         if (rows := rows + len(frame)) > _MOST_ROWS:
             raise InputError(f"it is past the limit of {_MOST_ROWS:,} corrections.")
@@ -76,8 +75,9 @@ def _read_rows(path: Path, corpus: Reading) -> pl.DataFrame:
     return pl.concat(frames)
 
 
-def _reading_of(columns: list[str], corpus: Reading) -> Reading:
+def _reading_of(head: pl.DataFrame, corpus: Reading) -> Reading:
     """The columns of a review sheet; or else the source's own; or else those with the usual names."""
+    columns = head.columns
 
     def first(role: str, *choices: tuple[str | None, ...]) -> tuple[str, ...]:
         found = ([name and names.find(name, columns) for name in each] for each in choices if each)
@@ -89,12 +89,30 @@ def _reading_of(columns: list[str], corpus: Reading) -> Reading:
     text = tuple(name for name in first("text", corpus.content_columns, ("text",)) if name not in labels)
     if not labels or not (ids or text):
         raise InputError(f"it needs a column `labels`, and `id` or `text`; it has {names.listed(columns)}.")
-    is_as_source = list(map(names.key, labels)) == list(map(names.key, corpus.label_columns))
+    form: Any = "names"
+    if list(map(names.key, labels)) == list(map(names.key, corpus.label_columns)):
+        if corpus.has_column_per_label:
+            rest = (head[name] for name in columns if name not in (*labels, *ids, *text))
+            new = [
+                column.name for column in rest if corpus.label_form == "all columns" and _holds_marks(column)
+            ]
+            labels, form = (*corpus.label_columns, *new), corpus.label_form
+        elif corpus.label_form == "vectors" and _holds_lists(head[labels[0]]):
+            form = "vectors"
     return Reading(
         text_columns=text,
-        label_columns=corpus.label_columns if is_as_source else labels,
-        label_form=corpus.label_form if is_as_source and corpus.has_column_per_label else "names",
+        label_columns=labels,
+        label_form=form,
         label_delimiter=NO_DELIMITER,
         empty_labels=EMPTY_LABELS,
         id_column=ids[0] if ids else None,
     )
+
+
+def _holds_marks(column: pl.Series) -> bool:
+    marks = set() if column.dtype.is_nested() else set(as_marks(column))
+    return marks <= {*YES, *NO} and not marks.isdisjoint(YES)
+
+
+def _holds_lists(column: pl.Series) -> bool:
+    return column.dtype == pl.List or bool(as_marks(column).str.starts_with("[").any())

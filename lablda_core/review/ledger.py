@@ -4,13 +4,11 @@ A row has `labels`, and names its document by `fingerprint` and `id`. Only a new
 """
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import polars as pl
-from rapidfuzz.fuzz import partial_ratio
 
 from lablda_core.corpus import names
 from lablda_core.corpus.cells import WORDS
@@ -18,40 +16,11 @@ from lablda_core.corpus.split import text_fingerprints
 from lablda_core.errors import InputError
 from lablda_core.files import atomic_path
 from lablda_core.report.wording import plural
+from lablda_core.review.matching import Documents, are_alike
 
 log = logging.getLogger(__name__)
 
 _SCHEMA = pl.Schema({"id": pl.String(), "fingerprint": pl.UInt64(), "text": pl.String(), "labels": WORDS})
-_COMPARED_CHARACTERS, _SAME_TEXT = 500, 90
-
-
-@dataclass(frozen=True)
-class Documents:
-    """Those of the source."""
-
-    table: pl.DataFrame  # `place`, `id`, `fingerprint`, `labels`, `shard` and `row`
-    read_texts: Callable[[pl.DataFrame], pl.Series]  # of some rows of the table, which are in order
-    has_own_ids: bool  # and not the rows' numbers, which shift
-
-    def find(self, corrections: pl.DataFrame) -> pl.DataFrame:
-        """Pairs of `correction` and `place`: by id and text, or else by text, or else by id."""
-        left, table = corrections.with_row_index("correction"), self.table.drop("labels")
-        by_both = left.join(table, on=["id", "fingerprint"])
-        left = left.join(by_both, on="correction", how="anti", maintain_order="left")
-        by_text = left.unique("fingerprint", keep="last").join(table, on="fingerprint")
-        left = left.join(table, on="fingerprint", how="anti")
-        by_id = self._with_like_text(left.join(table.filter(pl.col("id").is_unique()), on="id"))
-        pairs = pl.concat(each.select("correction", "place") for each in (by_both, by_text, by_id))
-        return pairs.sort("place", "correction")
-
-    def _with_like_text(self, pairs: pl.DataFrame) -> pl.DataFrame:
-        """Two files may give one id to different documents."""
-        quoted = pairs.drop_nulls("text").sort("place")
-        if quoted.is_empty():
-            return pairs
-        texts = (each.str.head(_COMPARED_CHARACTERS) for each in (quoted["text"], self.read_texts(quoted)))
-        is_like = [partial_ratio(*both) >= _SAME_TEXT for both in zip(*texts, strict=True)]
-        return pl.concat([pairs.filter(pl.col("text").is_null()), quoted.filter(is_like)])
 
 
 @dataclass(frozen=True)
@@ -79,49 +48,50 @@ class Ledger:
 
     def taking(self, answers: pl.DataFrame, documents: Documents, name: str, sheet: str) -> Self:
         """With the answers of one more sheet. One that agrees with the source withdraws a correction."""
-        has_text = pl.col("text").str.strip_chars() != ""
         answers = answers.with_columns(text_fingerprints(answers["text"])).with_columns(
-            pl.when(has_text).then(pl.col("fingerprint", "text")).name.keep()
+            pl.when(pl.col("text").str.strip_chars() != "").then(pl.col("fingerprint", "text")).name.keep()
         )
-        pairs = documents.find(answers).unique("place", keep="last", maintain_order=True)
-        known = documents.table[pairs["place"]].with_columns(
-            answer=answers["labels"].gather(pairs["correction"])
-        )
+        known, others = documents.match(answers)
         changed = known.filter(pl.col("labels").list.sort() != pl.col("answer").list.sort()).select(
             pl.when(documents.has_own_ids).then("id").alias("id"), "fingerprint", text=None, labels="answer"
         )
-        rest = _without(answers, documents.find(answers)["correction"])
-        rest = rest.join(documents.table, on="fingerprint", how="anti", maintain_order="left")
-        added = self._completed(rest)
-        if lost := added.filter(pl.col("text").is_null())["id"].to_list():
-            problem = (
-                f"{name} has {plural(len(lost), 'row')} with no text, and with an id that no document has "
-                f"or several have: {names.listed(lost, 5)}."
-            )
-            if len(lost) == len(answers):
-                raise InputError(f"{problem} Check its ids against `lablda inspect`.")
-            log.warning("%s They are left out.", problem)
+        others = self._with_earlier_texts(others)
+        _report_lost(others.filter(pl.col("text").is_null())["id"].to_list(), len(answers), name)
+        added = others.drop_nulls("text").unique("fingerprint", keep="last", maintain_order=True)
+        outdated = [
+            documents.pairs(self.rows).join(known, on="place")["correction"],
+            self._added_again(added),
+        ]
+        kept = self.rows.filter(~pl.row_index().is_in(pl.concat(outdated).implode()))
+        if not (len(changed) or len(added)) and len(kept) == len(self.rows):
+            log.warning("%s changes nothing: its column of labels is empty, or agrees with the source.", name)
+        return type(self)(
+            pl.concat(part.select(*_SCHEMA).cast(_SCHEMA) for part in (kept, changed, added)), sheet
+        )
 
-        earlier = documents.find(self.rows).join(pairs, on="place", how="semi")["correction"]
-        parts = _without(self.rows, earlier), changed, added.drop_nulls("text")
-        rows = pl.concat(part.select(*_SCHEMA).cast(_SCHEMA) for part in parts)
-        is_outdated = pl.col("text").is_not_null() & ~pl.col("fingerprint").is_last_distinct()
-        return type(self)(rows.filter(~is_outdated), sheet)
-
-    def applied_to(self, documents: Documents) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """The `shard`, `row` and `labels` of the documents to relabel; and the documents to add."""
-        pairs = documents.find(self.rows)
-        added = _without(self.rows, pairs["correction"]).drop_nulls("text")
-        pairs = pairs.unique("place", keep="last", maintain_order=True)
-        places = documents.table[pairs["place"]].select("shard", "row")
-        return places.with_columns(self.rows["labels"].gather(pairs["correction"])), added
-
-    def _completed(self, answers: pl.DataFrame) -> pl.DataFrame:
+    def _with_earlier_texts(self, answers: pl.DataFrame) -> pl.DataFrame:
         """An id alone may name a document that an earlier sheet added."""
         added = self.rows.drop_nulls("text").filter(pl.col("id").is_unique())
         both = answers.join(added, on="id", how="left", maintain_order="left", suffix="_added")
-        return both.with_columns(pl.coalesce(name, f"{name}_added") for name in ("text", "fingerprint"))
+        return both.select(
+            "id", "labels", *(pl.coalesce(name, f"{name}_added") for name in ("text", "fingerprint"))
+        )
+
+    def _added_again(self, added: pl.DataFrame) -> pl.Series:
+        """The rows of documents that were added before, and are among these."""
+        earlier = self.rows.with_row_index("correction").drop_nulls("text")
+        same_id = earlier.join(added, on="id")
+        edited = same_id.filter(are_alike(same_id["text"], same_id["text_right"]))
+        return pl.concat([edited["correction"], earlier.join(added, on="fingerprint")["correction"]])
 
 
-def _without(rows: pl.DataFrame, numbers: pl.Series) -> pl.DataFrame:
-    return rows.filter(~pl.row_index().is_in(numbers.implode()))
+def _report_lost(ids: list[str], answers: int, name: str) -> None:
+    if not ids:
+        return
+    problem = (
+        f"{name} has {plural(len(ids), 'row')} with no text, and with an id that no document has "
+        f"or several have: {names.listed(ids, 5)}."
+    )
+    if len(ids) == answers:
+        raise InputError(f"{problem} Check its ids against `lablda inspect`.")
+    log.warning("%s They are left out.", problem)

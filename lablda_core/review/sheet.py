@@ -4,12 +4,11 @@ import polars as pl
 
 from lablda_core.corpus.split import text_fingerprints
 from lablda_core.review.ordering import most_useful
-from lablda_core.scoring.decisions import NO_TEXT, NONE_APPLIES, UNSURE
+from lablda_core.scoring.decisions import NO_TEXT, NONE_APPLIES, SURE, UNSURE
 from lablda_core.tables import MOST_IN_A_CELL
 from lablda_core.tagger import Tagger
 
 MOST_ROWS, _MOST_CANDIDATES = 5000, 20_000
-_SURE = 0.8  # a score; it applies only where no precision was asked for
 _ALTERNATIVES = 4
 
 
@@ -17,7 +16,7 @@ class Review:
     """Gathers the doubtful documents of a stream, in bounded memory."""
 
     def __init__(self, tagger: Tagger, has_min_precision: bool) -> None:
-        self.tagger, self.sure = tagger, 0 if has_min_precision else _SURE
+        self.tagger, self.sure = tagger, 0 if has_min_precision else SURE
         self.doubtful = 0
         self._candidates: list[pl.DataFrame] = []
 

@@ -30,7 +30,8 @@ def assess(
     scores, margins = calibration.scores(logits) * held.counted, familiarity.margins(signs)
     # A choice of one label was fitted among close rivals already.
     refinement = Refinement.learn(scores, margins, {} if calibration.is_choice else features, held.truth)
-    scores = refinement.chances(scores, margins, features) * held.counted * (margins >= 0)[:, None]
+    scores = refinement.chances(scores, margins, features) * familiarity.ceilings(signs)
+    scores *= held.counted & (margins >= 0)[:, None]
     if not calibration.is_choice:
         calibration = replace(calibration, threshold=best_threshold(scores, held.truth))
     chosen = choose(scores, np.inf if calibration.is_choice else calibration.threshold)

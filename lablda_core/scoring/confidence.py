@@ -7,7 +7,7 @@ import numpy as np
 
 from lablda_core.archive import Members
 from lablda_core.scoring.calibration import sigmoid
-from lablda_core.scoring.familiarity import Familiarity
+from lablda_core.scoring.familiarity import Familiarity, Signs
 from lablda_core.scoring.precision import HeldOutTags
 from lablda_core.scoring.regression import fit_without_bias
 from lablda_core.scoring.scorer import Features
@@ -68,6 +68,13 @@ class Confidence:
     familiarity: Familiarity
     refinement: Refinement
     held_out: HeldOutTags
+
+    def apply(self, scores: np.ndarray, signs: Signs, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        """The chances, and which documents are familiar."""
+        margins = self.familiarity.margins(signs)
+        return self.refinement.chances(scores, margins, features) * self.familiarity.ceilings(
+            signs
+        ), margins >= 0
 
     def to_members(self) -> Members:
         figures = {"familiarity": asdict(self.familiarity), "refinement": asdict(self.refinement)}

@@ -8,6 +8,7 @@ NO_TEXT, NO_KNOWN_WORDS, UNFAMILIAR, UNSURE, NONE_APPLIES = REASONS = (
     "no text", "no known words", "unfamiliar", "unsure", "none of these",
 )  # fmt: skip
 TAGGED = -1
+SURE = 0.8  # a score that needs no second look, unless a precision is asked for
 
 
 class Decisions(NamedTuple):

@@ -70,8 +70,8 @@ class Ensemble:
         logits = calibration.logits(features, left_out)
         scores, is_familiar = calibration.scores(logits), np.ones(len(batch), bool)
         if is_own and self.confidence:
-            margins = self.confidence.familiarity.margins(Signs.of(batch, self._word_commonness, logits))
-            scores, is_familiar = self.confidence.refinement.chances(scores, margins, features), margins >= 0
+            signs = Signs.of(batch, self._word_commonness, logits)
+            scores, is_familiar = self.confidence.apply(scores, signs, features)
         if described:
             scores = described.added_to(scores, features, self.single_label)
             is_familiar |= described.claims(scores)

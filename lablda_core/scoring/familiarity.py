@@ -17,6 +17,7 @@ _LEAD_WEIGHT = 1.3  # against the words' commonness
 # In a corpus of very like documents, the least like is still no stranger.
 _LEAST_SPREAD_OF_WORDS, _LEAST_SPREAD_OF_LEAD, _MILDEST_LIMIT = 0.3, 0.15, -3.0
 _CLOSED = 0.02  # with a smaller share of documents that bring a new word, the texts come from templates
+_THIN_SHARE = 0.05
 _SHORT_SHARE, _SHORT_OF_MEDIAN = 0.003, 0.2  # a text is short if it is below both
 
 
@@ -63,6 +64,7 @@ class Familiarity:
     spread: float
     short: float
     lead_when_short: float
+    few_known: float  # words; with fewer, a text is thinner than the held-out ones that scores were fitted on
 
     @classmethod
     def learn(cls, held_out: Signs, training: Batch, has_margins: bool) -> Self:
@@ -82,7 +84,7 @@ class Familiarity:
         limit = min(np.quantile(likeness, share), likeness.mean() + _MILDEST_LIMIT)
         short = min(np.quantile(lengths, _SHORT_SHARE), np.median(lengths) * _SHORT_OF_MEDIAN)
         figures = usual, dilution, *weights, limit, max(likeness.std(), 1), short, np.median(lead)
-        return cls(len(training), *map(float, figures))
+        return cls(len(training), *map(float, [*figures, np.quantile(held_out.known, _THIN_SHARE)]))
 
     def margins(self, signs: Signs) -> np.ndarray:
         """Below 0 for an unfamiliar document. The unit is the held-out documents' standard deviation."""
@@ -90,3 +92,8 @@ class Familiarity:
         margins = self.commonness_weight * commonness + self.lead_weight * lead - self.limit
         when_short = np.minimum(margins, self.lead_weight * (lead - self.lead_when_short))
         return np.where(signs.words < self.short, when_short, margins) / self.spread
+
+    def ceilings(self, signs: Signs) -> np.ndarray:
+        """The highest score that so few known words can bear, by a rule of succession: 1 with enough."""
+        ceilings = (signs.known + 2) / (signs.known + 3) * (self.few_known + 3) / (self.few_known + 2)
+        return ceilings.clip(max=1).astype(np.float32)[:, None]

@@ -26,6 +26,11 @@ class HeldOutTags(NamedTuple):
         tags = rows, labels = rows[order], labels[order]
         return cls(scores[tags], labels, truth[tags], scores.argmax(axis=1)[rows] == labels, len(scores))
 
+    def without(self, label: int | None) -> "HeldOutTags":
+        kept = self.labels != label
+        columns = (self.scores, self.labels, self.is_right, self.is_best)
+        return HeldOutTags._make([*(column[kept] for column in columns), self.documents])
+
     def threshold_for(self, precision: float) -> float:
         """The lowest score from which the precision's Wilson lower bound is enough. Infinite if none is."""
         given, right, z = np.arange(1, len(self.scores) + 1), np.cumsum(self.is_right), _STANDARD_ERRORS

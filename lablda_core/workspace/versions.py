@@ -106,6 +106,7 @@ class VersionStore:
         self.current_model = models / "current.lablda"
         self.current_report = reports / "current.html"
         self.corrections = models / "corrections.parquet"
+        self.suspects = reports / "suspect_labels.xlsx"
         self._choice = models / "chosen.json"
 
     def create(self) -> None:

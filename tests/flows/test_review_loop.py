@@ -51,11 +51,12 @@ def test_suspect_labels_come_back_as_corrections(workdir, run):
         id=pl.lit("odd"), text=pl.col("text") + " " + pl.col("text"), labels=pl.lit(wrong)
     )
     pl.concat([documents(0), copies], how="diagonal").write_parquet("corpus/0.parquet")
-    sheet = pl.read_excel(Path(run("--scorer", "topics")["report"]).with_name("suspect_labels.xlsx")).filter(
-        id="odd"
-    )
-    sheet.with_columns(labels="suggested").write_csv("fixed.csv")
-    assert run("--scorer", "topics", "--corrections", "fixed.csv")["corrections"] == {
+    sheet = pl.read_excel(
+        path := Path(run("--scorer", "topics")["current_report"]).with_name("suspect_labels.xlsx")
+    ).filter(id="odd")
+    write_table([sheet.with_columns(labels="suggested")], path)
+    run("--scorer", "topics", "--csv")
+    assert run("--scorer", "topics", "--corrections", path)["corrections"] == {
         "relabelled": 1,
         "added": 0,
     }
@@ -74,6 +75,13 @@ def test_evaluate_scores_as_a_run_does_and_knows_the_training_documents(trained,
     whole = lablda("evaluate", "moved.lablda", "corpus", "--json").json()
     assert whole["trained_on"] == outcome["documents"]["train"]
     assert whole["metrics_without_trained"] == pytest.approx(outcome["metrics"])
+
+    tested = pl.read_parquet("test.parquet")
+    pl.concat([tested, tested.with_columns(id=pl.col("id") + "b", labels=["other"])]).write_parquet(
+        "mixed.parquet"
+    )
+    mixed = lablda("evaluate", "moved.lablda", "mixed.parquet", "--json").json()
+    assert (mixed["metrics"], mixed["precision"]) == (fresh["metrics"], pytest.approx(fresh["precision"] / 2))
 
     documents(10).select("text").write_csv("bare.csv")
     assert "--label-columns" in lablda("evaluate", "corpus", "bare.csv").refusal()

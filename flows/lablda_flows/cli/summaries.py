@@ -20,7 +20,8 @@ def describe_evaluation(figures: dict[str, Any], per_label: pl.DataFrame) -> str
         f"{documents['unlabelled']:,} with no known label, {documents['dropped']:,} with no text",
         "Trained on": seen,
         "Scores": describe_metrics(figures["metrics"]),
-        "Tags": f"{percent(figures['precision'])} right, on {percent(figures['coverage'])} of the documents",
+        "Tags": f"{percent(figures['precision'])} right, on {percent(figures['coverage'])} "
+        "of the labelled documents",
         "Labels": f"the model knows {percent(figures['label_coverage'])} of those on the documents",
     }
     rows = [["Label", "True", "Given", "Precision", "Recall", "F1"]]

@@ -6,13 +6,16 @@ from functools import partial
 
 import polars as pl
 
+from lablda_core.corpus.names import listed
 from lablda_core.files import file_digest
+from lablda_core.labels import LabelPlan
 from lablda_core.labels.info import LabelInfo, labels_by_name
 from lablda_core.pipeline.job import Job
 from lablda_core.pipeline.stage import Stage, Step
 from lablda_core.pipeline.stages.ingest import Shards
 from lablda_core.review.answers import read_answers
-from lablda_core.review.ledger import Documents, Ledger
+from lablda_core.review.ledger import Ledger
+from lablda_core.review.matching import Documents
 from lablda_core.settings import Group
 from lablda_core.tables import read_table
 from lablda_core.workspace.artifacts import digest
@@ -31,15 +34,13 @@ class Corrections:
         self.ledger, sheet = Ledger.load(job.store.corrections), job.settings.corrections
         if sheet and file_digest(sheet) != self.ledger.last_sheet:
             tags = {
-                *table["labels"].explode().drop_nulls().unique(),
-                *self.ledger.rows["labels"].explode().drop_nulls(),
+                *pl.concat([table["labels"], self.ledger.rows["labels"]]).explode().drop_nulls().unique(),
                 *info,
             }
             answers = read_answers(sheet, job.reading, tags, labels_by_name(info))
-            if answers.is_empty():
-                log.warning("%s has no answers: its column of labels is empty.", sheet.name)
             self.ledger = self.ledger.taking(answers, documents, sheet.name, file_digest(sheet))
-        self.relabelled, self.added = self.ledger.applied_to(documents)
+        known, others = documents.match(self.ledger.rows)
+        self.relabelled, self.added = known.select("shard", "row", labels="answer"), others.drop_nulls("text")
         self.digest = digest(self.relabelled.write_json(), self.added.write_json())
 
     def __bool__(self) -> bool:
@@ -48,6 +49,22 @@ class Corrections:
     @property
     def counts(self) -> dict[str, int]:
         return {"relabelled": len(self.relabelled), "added": len(self.added)}
+
+    def warn_of_pruned(self, plan: LabelPlan) -> None:
+        tags = (
+            pl.concat([self.relabelled["labels"], self.added["labels"]])
+            .explode()
+            .drop_nulls()
+            .unique()
+            .sort()
+        )
+        accounted = {None, *plan.labels}  # dropped by a rule, or kept
+        if pruned := [tag for tag in tags if plan.label_of(tag) not in accounted]:
+            log.warning(
+                "Corrections use labels that are pruned, and so not learned: %s. Mend their spelling, "
+                "label more such documents, or lower --min-label-docs.",
+                listed(pruned, 10),
+            )
 
 
 @Stage

@@ -11,7 +11,7 @@ import polars as pl
 
 from lablda_core.addresses import public_name
 from lablda_core.corpus.observations import describe_reading
-from lablda_core.files import read_json, write_json
+from lablda_core.files import discard_own, own_file, read_json, write_json
 from lablda_core.pipeline.candidate import Candidate
 from lablda_core.pipeline.corpus import Corpus
 from lablda_core.pipeline.job import Job
@@ -19,7 +19,7 @@ from lablda_core.pipeline.keys import packages
 from lablda_core.pipeline.stage import Stage, Step
 from lablda_core.settings import Group, ReportSettings
 from lablda_core.settings.writing import command_line
-from lablda_core.tables import evenly, read_table
+from lablda_core.tables import evenly, read_table, write_table
 from lablda_core.workspace.promotion.history import already_made, location_of
 from lablda_core.workspace.versions import Decision, Report, VersionFiles
 
@@ -53,7 +53,14 @@ def report(step: Step[ReportSettings], candidate: Candidate, decision: Decision)
     # The report's own settings may have changed since the version was made.
     record["command"] = _command(step.job)
     with step.writing(Report, store.report(record["version"]).path) as out:
-        write_report(candidate, record, history, step.settings, out)
+        suspects = write_report(candidate, record, history, step.settings, out)
+    discard_own(store.suspects)
+    if suspects is not None and store.suspects.exists():
+        log.warning(
+            "%s has been edited, so it is not renewed. Move it away to get a new one.", store.suspects
+        )
+    elif suspects is not None:
+        write_table([suspects], store.suspects, own_file)
     return out
 
 

@@ -66,6 +66,7 @@ def test_such_rows_teach_count_and_get_no_label(run_stages, tickets, tmp_path):
         "plumbing"
     ]
     assert list(summarise_model(run.tagger, 3)["labels"]) == ["heating", "plumbing"]
+    assert run.tagger.held_out_tags.coverage(0) == pytest.approx(0.75, abs=0.1)
     assert "none of these" in run.report(tmp_path).read_text()
 
 

@@ -128,3 +128,42 @@ def test_rows_that_match_nothing_are_named(labels_after, caplog):
     rows = [*ROWS, ("8", NEW, "wiring")]
     assert labels_after("id,labels\n7,wiring\n8,heating\n99,wiring\n", rows)[NEW] == ["wiring"]
     assert "2 rows" in caplog.text and "'8', '99'" in caplog.text
+
+
+def test_a_few_words_of_another_documents_text_do_not_make_it_that_document(labels_after):
+    assert labels_after("id,text,labels\n7,stays cold,wiring\n")[ROWS[0][1]] == ["heating"]
+
+
+def test_an_added_document_that_comes_again_with_an_edit_is_replaced(labels_after):
+    labels_after(f"id,text,labels\nq,{NEW},wiring\n")
+    assert list(labels_after(f"id,text,labels\nq,{NEW}!,heating\n").items())[4:] == [(f"{NEW}!", ["heating"])]
+
+
+def test_a_label_that_is_pruned_is_named_in_every_run(labels_after, caplog):
+    labels_after("id,labels\n9,wirring\n")
+    labels_after(min_label_docs=2, test_fraction=0)
+    assert "so not learned: 'wirring'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("marks", "sheet", "expected"),
+    [
+        (
+            {"labels": ["[1, 0, 0]", "[0, 1, 0]"] * 4},
+            'id,labels\n0,"[0, 0, 1]"\n1,"[0, 0, 0]"\n',
+            [["2"], [NONE_OF_THESE]],
+        ),
+        ({"labels": ["[1, 0, 0]", "[0, 1, 0]"] * 4}, "id,labels\n0,1\n1,0; 1\n", [["1"], ["0", "1"]]),
+        ({"a": [1, 0] * 4, "b": [0, 1] * 4}, "id,A,B,c\n0,0,0,1\n1,0,0,0\n", [["c"], [NONE_OF_THESE]]),
+    ],
+)
+def test_a_table_may_mark_labels_as_the_source_does(tmp_path, marks, sheet, expected):
+    source = pl.DataFrame(
+        {"id": range(8), "text": [f"{NEW} {'again ' * place}" for place in range(8)], **marks}
+    )
+    source.write_csv(tmp_path / "source.csv")
+    (tmp_path / "sheet.csv").write_text(sheet)
+    job = Runner(
+        "run", str(tmp_path / "source.csv"), Settings(workdir=tmp_path, corrections=tmp_path / "sheet.csv")
+    )
+    assert graph.prepare(job, None)[0].splits.read("labels")["labels"][:2].to_list() == expected

@@ -53,6 +53,11 @@ def test_a_short_text_on_a_known_subject_is_still_tagged(model):
     assert [labels[0] for labels in model.predict(texts)] == ["gardening", "baking", "cycling"]
 
 
+def test_few_words_are_never_near_certain(model):
+    scores = model.decide(["trout", "The light is fading over the lake", read_corpus()["text"][0]])["score"]
+    assert scores[0] < 0.9 and scores[1] < 0.95 < scores[2]
+
+
 def test_texts_with_nothing_to_go_on_keep_their_reasons(model):
     assert model.decide(["", "zzzz qqqq"])["reason", "score"].rows() == [
         ("no text", None),
