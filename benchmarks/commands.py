@@ -35,9 +35,9 @@ def main() -> None:
             ],
         )
 
-        model = json.loads(output_of(*LABLDA, "run", corpus, "--json", "--workdir", folder / "default"))[
-            "model"
-        ]
+        model = json.loads(
+            output_of(*LABLDA, "run", corpus, "--json", "--scorer", "topics", "--workdir", folder / "default")
+        )["model"]
         (one := folder / "one.csv").write_text("text\nThe shuttle reached orbit.\n")
         commands = {
             "--help (0.5)": ["--help"],

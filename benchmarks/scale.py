@@ -1,6 +1,7 @@
-"""`lablda run` with default settings on generated corpora, up to a million documents."""
+"""`lablda run` on generated corpora, up to a million documents. Arguments are its flags."""
 
 import json
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,7 +23,9 @@ def measure(folder: Path, documents: int) -> dict[str, float]:
     source = folder / f"corpus{documents}"
     alone(write_corpus, source, documents)
     with watch_memory() as peak:
-        seconds, printed = timed(lambda: output_of(*LABLDA, "run", source, "--json", "--workdir", folder), 1)
+        seconds, printed = timed(
+            lambda: output_of(*LABLDA, "run", source, "--json", "--workdir", folder, *sys.argv[1:]), 1
+        )
     outcome = json.loads(printed)
     figures = {f"  {stage['name']}": stage["seconds"] for stage in outcome["stages"]}
     figures |= {"run (600)": seconds, "run, peak GB (4)": peak.gigabytes, "LRAP": outcome["metrics"]["lrap"]}
