@@ -14,6 +14,7 @@ PARTS = [
     "accuracy",
     "tagging",
     "trust",
+    "topics",
     "labels",
     "rerun",
     "scale",

@@ -1,5 +1,6 @@
 """Fit a whole model. The flow and the estimator both come through here."""
 
+import logging
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import call
@@ -15,26 +16,32 @@ from lablda_core.errors import InputError
 from lablda_core.labels import LabelPlan
 from lablda_core.model.allowed import assign_topics
 from lablda_core.model.memory import check_memory
-from lablda_core.model.priors import DEFAULT_SMOOTHING
+from lablda_core.model.stability import stability
+from lablda_core.model.topic_counts import count_topics
 from lablda_core.model.topics import Topics
-from lablda_core.model.training import Runtime, WarmStart, train_topics
+from lablda_core.model.training import Runtime, WarmStart, train_briefly, train_topics
 from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.blend import BLEND, ENCODER, NGRAMS, blended_for, fit_blended
 from lablda_core.scoring.ensemble import Ensemble
 from lablda_core.scoring.examples import Examples
 from lablda_core.scoring.rehearsal import rehearse
 from lablda_core.scoring.scorer import LabelStatistics, Scorer
+from lablda_core.scoring.self_training import does_no_harm, with_adopted
 from lablda_core.scoring.topic_scorer import TopicScorer
 from lablda_core.scoring.validation import Choice, choose_on_validation
 from lablda_core.settings import ModelSettings
+from lablda_core.tables import evenly
 from lablda_core.tagger import Tagger
 from lablda_core.text.bags import word_frequencies
 from lablda_core.text.tokeniser import tokenise
 from lablda_core.text.vocabulary import Vocabulary, places_in
 
+log = logging.getLogger(__name__)
+
 # Shares of n_sweeps that continued training runs, after a small change of the corpus and after a large one.
 _FEW_SWEEPS, _MORE_SWEEPS = 0.08, 0.25
 _TERSE_SHARE = 0.0005
+_MOST_UNLABELLED = 100_000
 _SMALL = 200_000  # words of all documents, each counted once a document
 
 
@@ -57,6 +64,11 @@ class Earlier:
     tagger: Tagger
     keep_choices: bool  # it has the same labels, and its term weight, eta and calibration still suit
 
+    def choice(self) -> Choice:
+        kept, topics = self.tagger, self.tagger.topics
+        smoothing = float(topics.eta.sum() / topics.sizes.mean())
+        return Choice(topics.weights.scheme, smoothing, kept.blended, kept.calibrations, kept.confidence)
+
 
 class Fitting:
     """A model's examples, all of which `can_train`, checked against the settings and the memory."""
@@ -65,8 +77,14 @@ class Fitting:
         self, examples: Examples, plan: LabelPlan, settings: ModelSettings, threads: int | None
     ) -> None:
         self.plan, self.settings = plan, settings
-        self.topic_labels = assign_topics(plan.labels, settings)
-        check_memory(examples.counts, examples.targets, self.topic_labels)
+        has_labels = np.diff(examples.targets.indptr) > 0
+        unlabelled = examples.take(evenly(np.flatnonzero(~has_labels), _MOST_UNLABELLED))
+        self.unlabelled = (
+            replace(unlabelled, documents=unlabelled.documents.with_vectors(examples.encoder, threads))
+            if len(unlabelled)
+            else None
+        )
+        examples = examples.take(np.flatnonzero(has_labels))
         self.blended = blended_for(examples, settings)
         documents = examples.documents
         self.expects_wordless = ENCODER in self.blended or (NGRAMS in self.blended and _is_terse(documents))
@@ -85,42 +103,96 @@ class Fitting:
             label_names=as_documents(plan.names_in_words()) if self.blended else None,
             label_descriptions=as_documents(plan.descriptions()) if plan.info else None,
         )
+        self.topic_labels = self._assign_topics(threads)
+        check_memory(examples.counts, examples.targets, self.topic_labels)
 
     def validate(self, runtime: Runtime) -> Choice:
         return choose_on_validation(self.examples, self.topic_labels, self.blended, self.settings, runtime)
 
     def fit(self, runtime: Runtime, earlier: Earlier | None = None) -> Tagger:
         """Choose what the settings leave open on validation data, then train on all the documents."""
-        examples, settings = self.examples, self.settings
-        if earlier and earlier.keep_choices:
-            kept = earlier.tagger  # whose settings hold eta itself
-            used, fitted = kept.settings, dict[str, Scorer]()
-            choice = Choice(
-                kept.topics.weights.scheme,
-                DEFAULT_SMOOTHING,
-                kept.blended,
-                kept.calibrations,
-                kept.confidence,
-            )
+        examples, settings, threads = self.examples, self.settings, runtime.threads
+        if earlier and earlier.keep_choices and not self.unlabelled:
+            choice, fitted = earlier.choice(), dict[str, Scorer]()
         else:
             choice, fitted = self._validate_and_fit(runtime)
-            used = settings.model_copy(update={"term_weight": choice.term_weight})
-        blended = choice.blended
-        fitted = fitted or fit_blended(blended, examples, settings.seed, runtime.threads)
+        if self.unlabelled and (learned := self._self_trained(self.unlabelled, choice, runtime)):
+            (choice, examples), fitted = learned, {}
+        used = settings.model_copy(update={"term_weight": choice.term_weight})
+        fitted = fitted or fit_blended(choice.blended, examples, settings.seed, threads)
 
-        topics = self._train_topics(used, choice.smoothing, runtime, earlier)
-        ensemble = Ensemble(
-            TopicScorer(topics, used.model_copy(update={"eta": settings.eta or float(topics.eta[0])})),
-            {name: fitted[name] for name in blended},
-            LabelStatistics.of(examples),
-            choice.calibrations,
-            examples.single_label,
-            self.expects_wordless and not {NGRAMS, ENCODER}.isdisjoint(blended),
-            rehearse(examples, self.topic_labels, blended, used, runtime.threads),
-            choice.confidence,
+        topics = self._train_topics(examples.for_topics(), used, choice.smoothing, runtime, earlier)
+        topics = self.described(topics, examples, threads)
+        ensemble = replace(
+            self._ensemble(topics, fitted, choice),
+            described=rehearse(self.examples, self.topic_labels, choice.blended, used, threads),
         )
-        nearest = KeptExamples.of(examples, topics.weights) if settings.keep_examples else None
+        nearest = KeptExamples.of(self.examples, topics.weights) if settings.keep_examples else None
         return Tagger(examples.vocabulary, self.plan, ensemble, len(examples), nearest)
+
+    def described(self, topics: Topics, examples: Examples, threads: int | None) -> Topics:
+        """With what their readers need: top words that are not the commonest, and each topic's stability."""
+        examples, settings = examples.for_topics(), self.settings
+        if not settings.term_weight:
+            topics = topics.with_emphasis(examples.counts)
+        if topics.is_labeled_lda or not settings.validation_fraction:
+            return topics
+        return replace(
+            topics, stability=stability(topics, examples.counts, examples.targets, settings, threads)
+        )
+
+    def brief_topics(self, examples: Examples, choice: Choice, threads: int | None) -> Topics:
+        examples, settings = (
+            examples.for_topics(),
+            self.settings.model_copy(update={"term_weight": choice.term_weight}),
+        )
+        return train_briefly(
+            examples.counts, examples.targets, self.topic_labels, settings, threads, choice.smoothing
+        )
+
+    def _assign_topics(self, threads: int | None) -> np.ndarray:
+        labels, settings, wanted = self.plan.labels, self.settings, self.settings.topics_per_label
+        if wanted == "auto":
+            examples, has_background = self.examples.for_topics(), bool(settings.background_topics)
+            counts = count_topics(examples.counts, examples.targets, has_background, settings.seed, threads)
+            wanted = dict(zip(labels, counts, strict=True))
+        return assign_topics(labels, wanted, settings.background_topics)
+
+    def _ensemble(self, topics: Topics, fitted: dict[str, Scorer], choice: Choice) -> Ensemble:
+        used = {"term_weight": choice.term_weight, "eta": self.settings.eta or float(topics.eta[0])}
+        return Ensemble(
+            TopicScorer(topics, self.settings.model_copy(update=used)),
+            {name: fitted[name] for name in choice.blended},
+            LabelStatistics.of(self.examples),
+            choice.calibrations,
+            self.examples.single_label,
+            self.expects_wordless and not {NGRAMS, ENCODER}.isdisjoint(choice.blended),
+            confidence=choice.confidence,
+        )
+
+    def _self_trained(
+        self, unlabelled: Examples, choice: Choice, runtime: Runtime
+    ) -> tuple[Choice, Examples] | None:
+        """Each fold has a teacher of its own, or its held-out labels would reach it through the adopted."""
+        settings, threads = self.settings, runtime.threads
+
+        def extended(examples: Examples) -> Examples:
+            fitted = fit_blended(choice.blended, examples, settings.seed, threads)
+            teacher = self._ensemble(self.brief_topics(examples, choice, threads), fitted, choice)
+            return with_adopted(examples, unlabelled, teacher, threads)
+
+        rival = choose_on_validation(
+            self.examples, self.topic_labels, self.blended, settings, runtime, extended
+        )
+        if not does_no_harm(rival.precisions, choice.precisions):
+            log.info("The unlabelled documents did not help on validation data, so they are left out.")
+            return None
+        examples = extended(self.examples)
+        log.info(
+            "%s unlabelled documents train under the model's own tags.",
+            f"{len(examples) - len(self.examples):,}",
+        )
+        return rival, examples
 
     def _validate_and_fit(self, runtime: Runtime) -> tuple[Choice, dict[str, Scorer]]:
         """Validating a small corpus leaves a thread idle, which meanwhile fits the final scorers."""
@@ -132,9 +204,14 @@ class Fitting:
         return choice, fitted
 
     def _train_topics(
-        self, settings: ModelSettings, smoothing: float, runtime: Runtime, earlier: Earlier | None
+        self,
+        examples: Examples,
+        settings: ModelSettings,
+        smoothing: float,
+        runtime: Runtime,
+        earlier: Earlier | None,
     ) -> Topics:
-        examples, start = self.examples.for_topics(), None
+        start = None
         if earlier:
             sweeps = round(settings.n_sweeps * (_FEW_SWEEPS if earlier.keep_choices else _MORE_SWEEPS))
             settings = settings.model_copy(update={"n_sweeps": max(1, sweeps), "burn_in": 0})

@@ -14,7 +14,17 @@ def summarise_model(tagger: Tagger, top_words: int) -> dict[str, Any]:
     chances = occurrences[occurrences > 0] / occurrences.sum()
     ranked = topics.top_words(top_words)
     names = name_topics(tagger.plan.names, topics.topic_labels)
-    described = zip(names, topics.topic_labels, topics.sizes, topics.alpha, ranked, strict=True)
+    stability = [None] * len(names) if topics.stability is None else topics.stability.tolist()
+    described = zip(
+        names,
+        topics.topic_labels,
+        topics.sizes,
+        topics.alpha,
+        ranked,
+        tagger.topic_titles,
+        stability,
+        strict=True,
+    )
     sizes = dict(zip(tagger.labels, tagger.label_documents.tolist(), strict=True))
     return {
         "documents": tagger.n_documents,
@@ -35,7 +45,9 @@ def summarise_model(tagger: Tagger, top_words: int) -> dict[str, Any]:
                 "size": float(size),
                 "alpha": float(alpha),
                 "top_words": words[top].tolist(),
+                "title": title,
+                "stability": recurs,
             }
-            for name, label, size, alpha, top in described
+            for name, label, size, alpha, top, title, recurs in described
         ],
     }

@@ -117,6 +117,11 @@ class Tagger:
     def topic_names(self) -> list[str]:
         return name_topics(self.labels, self.topics.topic_labels)
 
+    @cached_property
+    def topic_titles(self) -> list[str]:
+        words = self.vocabulary.words.to_numpy()
+        return [", ".join(words[top]) for top in self.topics.title_words()]
+
     def encode(self, frame: pl.DataFrame, threads: int | None = None) -> Batch:
         """The documents of a corpus frame, in the model's words."""
         tokens = tokenise(documents_of(frame), self.vocabulary.token_settings, threads)
@@ -124,10 +129,42 @@ class Tagger:
         vectors = frame.get_column(self.encoder.column, default=None) if self.encoder else None
         return batch if vectors is None else replace(batch, vectors=vectors.to_numpy())
 
-    def topic_shares(self, batch: Batch, threads: int | None = None) -> np.ndarray:
-        """Documents x topics."""
-        shares = self._ensemble.topic_scorer.topic_shares
-        return np.vstack(map_slices(lambda _, part: shares(part), batch, len(self.topics.alpha), threads))
+    def targets_of(self, labels: pl.Series) -> sparse.csr_array:
+        """Documents x labels, from each document's labels as it has them."""
+        return label_matrix(without_none(self.plan.apply(labels)), self.labels)
+
+    def topic_shares(
+        self, batch: Batch, threads: int | None = None, targets: sparse.csr_array | None = None
+    ) -> np.ndarray:
+        """Documents x topics. With `targets`, only a document's own labels and the background have any."""
+
+        def shares(rows: slice, part: Batch) -> np.ndarray:
+            return self._ensemble.topic_scorer.topic_shares(part, None if targets is None else targets[rows])
+
+        return np.vstack(map_slices(shares, batch, len(self.topics.alpha), threads))
+
+    def leading_subtopics(
+        self, batch: Batch, targets: sparse.csr_array, threads: int | None = None
+    ) -> pl.DataFrame:
+        """For each `row` and each `label` of it that has sub-topics: the largest `topic`, and its `share`."""
+
+        def of_slice(rows: slice, part: Batch) -> pl.DataFrame:
+            own = targets[rows]
+            shares = self._ensemble.topic_scorer.topic_shares(part, own) * self.topics.is_subtopic
+            row, topic = np.nonzero(shares * (np.diff(own.indptr) > 0)[:, None])
+            label = self.topics.topic_labels[topic]
+            return pl.DataFrame(
+                {"row": row + rows.start, "label": label, "topic": topic, "share": shares[row, topic]}
+            )
+
+        found = pl.concat(map_slices(of_slice, batch, len(self.topics.alpha), threads))
+        return found.filter(
+            pl.int_range(pl.len()).over("row", "label") == pl.col("share").arg_max().over("row", "label")
+        )
+
+    def likeliest(self, batch: Batch, count: int, threads: int | None = None) -> Picks:
+        """As `picks`, but where no label applies, that is ranked like one."""
+        return Picks.joined(self._map(lambda _, part: pick(self._decide(part), count), batch, threads))
 
     def scores(self, batch: Batch, threads: int | None = None) -> np.ndarray:
         """Documents x labels, from 0 to 1. All 0 for a document that the model knows nothing in."""
@@ -195,7 +232,7 @@ class Tagger:
         from lablda_core.attribution.grounds import tags_with_grounds, with_notes
         from lablda_core.attribution.passages import credit_words, to_passages
 
-        targets = label_matrix(without_none(self.plan.apply(frame["labels"])), self.labels)
+        targets = self.targets_of(frame["labels"])
         unlabelled = np.flatnonzero(np.diff(targets.indptr) == 0)
         batch = self.encode(frame[unlabelled], threads)
 
@@ -217,6 +254,12 @@ class Tagger:
         }
         if self.plan.has_names:
             names["name"] = pl.Series(self.plan.names).gather(passages["label"])
+        if self.topics.is_subtopic.any():
+            leading = self.leading_subtopics(self.encode(frame, threads), targets, threads)
+            keys = passages.select("row", "label").cast(leading.select("row", "label").schema)
+            topics = keys.join(leading, on=["row", "label"], how="left", maintain_order="left")["topic"]
+            names["topic"] = pl.Series(self.topic_names).gather(topics)
+            names["title"] = pl.Series(self.topic_titles).gather(topics)
         return passages.with_columns(**names).rename({"row": "id"})
 
     def _decide(self, batch: Batch) -> Decisions:

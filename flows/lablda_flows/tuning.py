@@ -10,7 +10,7 @@ from prefect import flow
 from lablda_core.addresses import check_output
 from lablda_core.files import check_replaceable, own_file
 from lablda_core.pipeline import graph
-from lablda_core.settings import RunSettings, Settings
+from lablda_core.settings import RunSettings, Settings, TuneSettings
 from lablda_core.settings.writing import given_settings
 from lablda_flows.artifacts import show_file, show_table
 from lablda_flows.common import DEFAULTS, FLOW_OPTIONS, runner
@@ -35,8 +35,10 @@ def tune_flow(
         results = graph.tune(run)
         run.store.create()
         _write_config(config, settings, results[0])
-        rows = [{"lrap": result["lrap"], "settings": json.dumps(result["settings"])} for result in results]
-        show_table(run.name, "trials", rows, "Validation LRAP of each trial, best first.")
+        rows = [result | {"settings": json.dumps(result["settings"])} for result in results]
+        show_table(
+            run.name, "trials", rows, "Validation LRAP, coherence and stability, the best trial first."
+        )
         show_file(run.name, "config", config, "The winning settings.")
         return {"config": str(config), "best": results[0], "trials": results, "stages": run.stages}
 
@@ -44,8 +46,12 @@ def tune_flow(
 def _write_config(config: Path, settings: Settings, best: dict[str, Any]) -> None:
     """The winner is only the winner with the settings that it was tried under, so those go in too."""
     given = {
-        key: value for key, value in given_settings(settings).items() if key not in RunSettings.model_fields
+        key: value
+        for key, value in given_settings(settings).items()
+        if key not in RunSettings.model_fields | TuneSettings.model_fields
     }
+    # A run chooses the same term weight again, and one that is named would rank top words by raw counts.
+    won = {key: value for key, value in best["settings"].items() if key != "term_weight"}
     with own_file(config) as unfinished:
         heading = f"# Written by `lablda tune`. Validation LRAP: {best['lrap']:.4f}\n"
-        unfinished.write_text(heading + tomli_w.dumps(given | best["settings"]), encoding="utf-8")
+        unfinished.write_text(heading + tomli_w.dumps(given | won), encoding="utf-8")

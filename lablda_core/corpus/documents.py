@@ -49,6 +49,10 @@ def read_documents(
         yield from _slices(documents) or [documents]
 
 
+def other_columns(documents: pl.DataFrame) -> pl.DataFrame:
+    return documents[OTHER_COLUMNS].struct.unnest() if OTHER_COLUMNS in documents else pl.DataFrame()
+
+
 def recut(documents: pl.DataFrame, cut: Callable[[str], list[str]]) -> pl.DataFrame:
     """Cut each label further."""
     pieces = {label: cut(label) for label in documents["labels"].explode().drop_nulls().unique()}

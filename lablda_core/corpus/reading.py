@@ -2,6 +2,8 @@
 
 from typing import Any, Literal, Self
 
+from pydantic import Field
+
 from lablda_core.settings.base import Group
 from lablda_core.settings.source import InputFormat, PostPart, Quote, SourceSettings
 
@@ -47,6 +49,7 @@ class Reading(_Record):
     id_column: str | None = None
     split_column: str | None = None
     remove: tuple[PostPart, ...] = ()
+    kept_columns: tuple[str, ...] = Field(default=(), exclude=True)  # for one command, and not remembered
 
     @classmethod
     def stored(cls, about: dict[str, Any]) -> Self | None:
@@ -60,7 +63,13 @@ class Reading(_Record):
     @property
     def columns(self) -> tuple[str, ...]:
         """All that are read."""
-        named = (*self.content_columns, *self.label_columns, self.id_column, self.split_column)
+        named = (
+            *self.content_columns,
+            *self.label_columns,
+            self.id_column,
+            self.split_column,
+            *self.kept_columns,
+        )
         return tuple(dict.fromkeys(filter(None, named)))
 
     @property

@@ -61,11 +61,16 @@ def stream_new(
     settings: SourceSettings,
     trained: Reading | None,
     is_label: Callable[[str], bool] | None = None,
+    kept: tuple[str, ...] = (),
 ) -> Iterator[pl.DataFrame]:
-    """Corpus frames for a model to tag. They have labels only if `is_label` knows the model's."""
+    """Corpus frames for a model to tag. They have labels only if `is_label` knows the model's.
+
+    If any columns are to be `kept`, they are among the frames' other columns.
+    """
+    reading = (trained or Reading()).changed(kept_columns=kept)
     with _parts_of(source, settings, seen := Observations()) as parts:
         yield from _joined(
-            read_new(part, settings, trained or Reading(), seen, is_label=is_label) for part in parts
+            (read_new(part, settings, reading, seen, is_label=is_label) for part in parts), bool(kept)
         )
     _warn(seen)
 
@@ -112,12 +117,12 @@ def _as_part(frame: Any) -> Frame:
     return Frame("the frame", frame)
 
 
-def _joined(parts: Iterator[Iterator[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
+def _joined(parts: Iterator[Iterator[pl.DataFrame]], with_others: bool = False) -> Iterator[pl.DataFrame]:
     empty = True
     for documents in chain.from_iterable(parts):
         if documents.height:
             empty = False
-            yield documents.drop(OTHER_COLUMNS, strict=False)
+            yield documents if with_others else documents.drop(OTHER_COLUMNS, strict=False)
     if empty:
         raise InputError("The source holds no documents.")
 

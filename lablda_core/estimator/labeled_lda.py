@@ -46,7 +46,7 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
     one label, a list of them, or a row of a 0/1 matrix, and `predict` answers in the same form.
     """
 
-    topics_per_label: int | Mapping[Any, int] = _DEFAULT.topics_per_label
+    topics_per_label: int | str | Mapping[Any, int] = _DEFAULT.topics_per_label
     background_topics: int = _DEFAULT.background_topics
     alpha: float | Sequence[float] | None = _DEFAULT.alpha
     eta: float | Sequence[float] | None = _DEFAULT.eta
@@ -112,6 +112,12 @@ class LabeledLDA(ClassifierMixin, TransformerMixin, BaseEstimator):
         """Documents x topics: each topic's share, the background's last. All 0 if no word is known."""
         batch = self._batch(X)
         return self.tagger_.topic_shares(batch, self._threads)
+
+    def transform_within(self, X: Any, y: Any) -> np.ndarray:
+        """As `transform`, but over each document's own labels and the background. With no label, over all."""
+        batch, named = self._batch(X), self._classes.named(y)
+        _check_lengths(len(batch), len(named))
+        return self.tagger_.topic_shares(batch, self._threads, self.tagger_.targets_of(named))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of `transform`'s columns."""

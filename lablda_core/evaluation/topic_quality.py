@@ -11,7 +11,7 @@ from lablda_core.tagger import Tagger
 from lablda_core.text.bags import with_values
 
 _DOCUMENTS_AT_ONCE = 64
-_TOP_WORDS = 10
+TOP_WORDS = 10
 
 
 def completion_perplexity(topics: Topics, settings: ModelSettings, bags: sparse.csr_array) -> float | None:
@@ -32,14 +32,21 @@ def completion_perplexity(topics: Topics, settings: ModelSettings, bags: sparse.
 
 
 def describe_topics(tagger: Tagger, bags: sparse.csr_array) -> pl.DataFrame:
-    top_words, words = tagger.topics.top_words(_TOP_WORDS), tagger.vocabulary.words.to_numpy()
+    topics, words = tagger.topics, tagger.vocabulary.words.to_numpy()
+    top_words = topics.top_words(TOP_WORDS)
     return pl.DataFrame(
         {
             "name": tagger.topic_names,
-            "label": [tagger.labels[label] if label >= 0 else None for label in tagger.topics.topic_labels],
-            "size": tagger.topics.sizes,
+            "label": [tagger.labels[label] if label >= 0 else None for label in topics.topic_labels],
+            "size": topics.sizes,
             "coherence": pl.Series(coherences(top_words, bags), dtype=pl.Float64),
             "top_words": pl.Series([words[top].tolist() for top in top_words], dtype=pl.List(pl.String)),
+            "title": pl.Series(
+                [words[top].tolist() for top in topics.title_words()], dtype=pl.List(pl.String)
+            ),
+            "stability": pl.Series(
+                [None] * len(top_words) if topics.stability is None else topics.stability, dtype=pl.Float64
+            ),
         }
     ).with_row_index("topic")
 

@@ -4,24 +4,22 @@ import numpy as np
 from scipy import sparse
 
 from lablda_core.errors import InputError
-from lablda_core.settings import ModelSettings
 
 BACKGROUND = -1
 MAX_TOPICS = 65_535  # a token's place among its document's topics is stored in two bytes
 
 
-def assign_topics(labels: list[str], settings: ModelSettings) -> np.ndarray:
+def assign_topics(labels: list[str], wanted: int | dict[str, int], background: int) -> np.ndarray:
     """Each topic's label: a label's topics stand together, in the labels' order; the background is last."""
-    wanted = settings.topics_per_label
     if isinstance(wanted, dict) and (unknown := sorted(set(wanted) - set(labels))):
         raise InputError(f"topics_per_label names {unknown[0]!r}, which is not one of the model's labels.")
     sizes = [wanted.get(label, 1) if isinstance(wanted, dict) else wanted for label in labels]
-    if (count := sum(sizes) + settings.background_topics) > MAX_TOPICS:
+    if (count := sum(sizes) + background) > MAX_TOPICS:
         raise InputError(
             f"{count:,} topics are more than the limit of {MAX_TOPICS:,}; lower --topics-per-label or "
             "raise --min-label-docs."
         )
-    return np.repeat([*range(len(labels)), BACKGROUND], [*sizes, settings.background_topics]).astype(np.int32)
+    return np.repeat([*range(len(labels)), BACKGROUND], [*sizes, background]).astype(np.int32)
 
 
 def is_labeled_lda(topic_labels: np.ndarray) -> bool:
@@ -48,9 +46,6 @@ def ownership(topic_labels: np.ndarray) -> sparse.csr_array:
 
 
 def open_labels(targets: sparse.csr_array, has_background: bool) -> sparse.csr_array:
-    """Documents x (labels and the background): a document's own labels, or all if it has none."""
-    n_documents, n_labels = targets.shape
-    unlabelled = sparse.csr_array((np.diff(targets.indptr) == 0)[:, None])
-    every_label = sparse.csr_array(np.ones((1, n_labels), bool))
-    background = sparse.csr_array(np.full((n_documents, 1), has_background))
-    return sparse.hstack([targets.astype(bool) + unlabelled @ every_label, background], format="csr")
+    """Documents x (labels and the background)."""
+    background = sparse.csr_array(np.full((targets.shape[0], 1), has_background))
+    return sparse.hstack([targets.astype(bool), background], format="csr")

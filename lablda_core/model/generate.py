@@ -81,8 +81,8 @@ def generate_corpus(
     Lengths and label counts are means. A label's chance falls with the square root of its rank.
     """
     labels = [f"label{number:0{len(str(n_labels - 1))}}" for number in range(n_labels)]
-    shape = ModelSettings.parse(topics_per_label=topics_per_label, background_topics=background_topics)
-    topic_labels = assign_topics(labels, shape)
+    ModelSettings.parse(topics_per_label=topics_per_label, background_topics=background_topics)
+    topic_labels = assign_topics(labels, topics_per_label, background_topics)
     chances = np.arange(1, n_labels + 1) ** -0.5
     return GeneratedCorpus(
         words=[f"w{number}" for number in range(n_words)],

@@ -25,16 +25,26 @@ class Inference:
         leaning = (topics.sizes + topics.eta.min()) ** 0.25  # gently toward the large topics
         self.prior = _pad(settings.inference_prior * leaning / leaning.sum())
 
-    def shares(self, bags: sparse.csr_array, weighted: sparse.csr_array) -> np.ndarray:
-        """Documents x topics: the part of a document's weight that each topic explains; 0 without words."""
-        if self.settings.inference == "gibbs":
+    def shares(
+        self, bags: sparse.csr_array, weighted: sparse.csr_array, allowed: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Documents x topics: the part of a document's weight that each topic explains; 0 without words.
+
+        Only the topics that are `allowed` to a document take part, and then always by the fixed point.
+        """
+        priors, n_topics = self.prior[None], self.phi.counts.n_columns
+        if allowed is not None:
+            priors = priors * np.pad(allowed, [(0, 0), (0, len(self.prior) - n_topics)])
+            priors *= self.prior.sum() / priors.sum(axis=1, keepdims=True)
+        if self.settings.inference == "gibbs" and allowed is None:
             shares = sample_shares(bags, weighted, self.phi, self.alpha, self.settings)
         else:
             shares = np.zeros((bags.shape[0], len(self.alpha)), np.float32)
-            _fixed_point(weighted.indptr, weighted.indices, weighted.data, self.phi, self.prior, shares)
+            _fixed_point(weighted.indptr, weighted.indices, weighted.data, self.phi, priors, shares)
         # Words that every training document holds weigh nothing, and leave only the prior to go by.
-        shares[(np.diff(bags.indptr) > 0) & ~shares.any(axis=1)] = self.prior / self.prior.sum()
-        return shares[:, : self.phi.counts.n_columns]
+        weightless = np.flatnonzero((np.diff(bags.indptr) > 0) & ~shares.any(axis=1))
+        shares[weightless] = priors[weightless % len(priors)] / self.prior.sum()
+        return shares[:, :n_topics]
 
     def chances(self, shares: np.ndarray, bags: sparse.csr_array) -> np.ndarray:
         """P(word | its document's shares), for each entry of `bags`."""
@@ -62,7 +72,7 @@ def _fixed_point(
     words: np.ndarray,
     weights: np.ndarray,
     phi: Phi,
-    prior: np.ndarray,
+    priors: np.ndarray,
     shares: np.ndarray,
 ) -> None:
     """Repeat share_k = Σ_w x_w · phi_kw theta_k / Σ_j phi_jw theta_j; theta = share + prior, Σ x = 1."""
@@ -72,6 +82,7 @@ def _fixed_point(
     ratios = np.empty(len(words), np.float32)
     for document in range(len(shares)):
         entries, share = range(starts[document], starts[document + 1]), shares[document]
+        prior = priors[document % len(priors)]  # one for all, or one each
         weight = weights[starts[document] : starts[document + 1]].sum()
         for step in range(STEPS if weight > 0 else 0):
             sums = floats(0)

@@ -63,7 +63,10 @@ def _of_documents(grid: Grid, state: State, alpha: np.ndarray, unit: float) -> f
 
 
 def learn_alpha(layout: Layout, state: State, alpha: np.ndarray) -> np.ndarray:
-    """A few steps of Minka's fixed point (2000, eq. 55). A topic that never has a rival keeps its alpha."""
+    """A few steps of Minka's fixed point (2000, eq. 55). A topic that never has a rival keeps its alpha.
+
+    It counts in tokens. Light weights would pass for documents that hardly differ, and alpha would soar.
+    """
     from scipy.special import digamma
 
     grid = layout.grid
@@ -71,7 +74,8 @@ def learn_alpha(layout: Layout, state: State, alpha: np.ndarray) -> np.ndarray:
     allowed = grid.n_allowed[documents]
     real = (np.arange(len(documents)) - grid.slot_starts[documents] < allowed) & (allowed > 1)
     documents, topics = documents[real], grid.slot_topics[real]
-    counts = state.document_counts[real] * layout.unit
+    token = np.einsum("i,i", grid.weights, grid.weights, dtype=np.float64) / max(grid.weights.sum(), 1) or 1
+    counts, alpha = state.document_counts[real] / token, alpha / (token * layout.unit)
     lengths = np.bincount(documents, counts)[documents]
     for _ in range(_ALPHA_STEPS):
         mass = np.bincount(documents, alpha[topics])[documents]
@@ -80,4 +84,4 @@ def learn_alpha(layout: Layout, state: State, alpha: np.ndarray) -> np.ndarray:
         alpha = np.maximum(
             alpha * np.divide(used, offered, out=np.ones_like(alpha), where=offered > 0), _MIN_ALPHA
         )
-    return alpha
+    return alpha * (token * layout.unit)

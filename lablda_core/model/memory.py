@@ -28,7 +28,7 @@ def training_bytes(tokens: float, slots: float = 0, pairs: float = 0) -> float:
 def refuse_if_over(needed: float, entries: float) -> None:
     advice = (
         "Shrink it with --max-words, --min-df, --min-label-docs, or fewer --topics-per-label and "
-        "--background-topics, and leave --train-unlabelled off."
+        "--background-topics."
     )
     if entries > _MAX_ENTRIES:
         raise InputError(
@@ -44,11 +44,10 @@ def refuse_if_over(needed: float, entries: float) -> None:
 def check_memory(bags: sparse.csr_array, targets: sparse.csr_array, topic_labels: np.ndarray) -> None:
     """Raise an InputError, with the estimate, if training would not fit."""
     owned = np.diff(ownership(topic_labels).indptr).astype(np.int64)
-    has_labels, entries = np.diff(targets.indptr) > 0, np.diff(bags.indptr).astype(np.float64)
-    opened = open_labels(targets[has_labels], topic_labels[-1] == BACKGROUND)
-    slots = padded(opened @ owned).sum() + (~has_labels).sum() * padded(len(topic_labels))
+    opened = open_labels(targets, topic_labels[-1] == BACKGROUND)
+    slots = padded(opened @ owned).sum()
     # Heaps' law bounds the distinct words among a label's documents.
-    seen = entries[has_labels] @ opened + entries[~has_labels].sum()
+    seen = np.diff(bags.indptr).astype(np.float64) @ opened
     pairs = owned @ np.minimum(np.minimum(seen, 40 * seen**0.55), bags.shape[1])
     tokens = bags.data.sum(dtype=np.float64)
     refuse_if_over(training_bytes(tokens, slots, pairs), tokens)

@@ -11,18 +11,18 @@ _SMALLEST = 1e-6
 
 
 def alpha_for(
-    settings: ModelSettings, topic_labels: np.ndarray, document_weight: float, with_unlabelled: bool = False
+    settings: ModelSettings, topic_labels: np.ndarray, document_weight: float, single_label: bool
 ) -> np.ndarray:
     """One value a topic. The defaults are multiples of the mean document's weight.
 
     Each of a document's labels does apply, so their topics get a large prior, and none is starved. PLDA's is
-    smaller, to let a label's topics grow apart. The background's is small, or it takes the labels' own words.
+    smaller, to let a label's topics grow apart, and smaller still where labels never compete.
+    The background's is small, or it takes the labels' own words.
     """
     if settings.alpha:
         return _vector("alpha", settings.alpha, len(topic_labels), "topic")
-    multiples = np.where(topic_labels == BACKGROUND, 0.03, 1 if is_labeled_lda(topic_labels) else 0.3)
-    if with_unlabelled:  # they may use every topic, and so much prior would spread them evenly over all
-        multiples *= 0.1 / multiples.sum()
+    of_label = 1 if is_labeled_lda(topic_labels) else 0.05 if single_label else 0.3
+    multiples = np.where(topic_labels == BACKGROUND, 0.01 if single_label else 0.03, of_label)
     return np.maximum(multiples * document_weight, _SMALLEST)
 
 

@@ -12,6 +12,7 @@ from lablda_core.files import atomic_path, discard_own, own_file, read_json, wri
 from lablda_core.pipeline.stages.infer import Tags
 from lablda_core.pipeline.stages.ingest import Shards
 from lablda_core.report.batch import render_batch
+from lablda_core.report.subjects import new_subjects
 from lablda_core.review.sheet import Review
 from lablda_core.settings import Settings
 from lablda_core.tables import evenly, read_table, write_table
@@ -42,16 +43,18 @@ def report_batch(
     }
 
     page = store.batch_report(record["number"])
-    words, sheet = [], None
+    words, sheet, read = [], None, evenly(rows, _MOST_READ)
+    documents = shards.take(shards.columns("has_text")[read])
+    subjects = new_subjects(tagger, documents, settings.report_text) if record["drift"] else None
     if settings.report_text:
-        read = evenly(rows, _MOST_READ)
-        documents = shards.take(shards.columns("has_text")[read])
         words, review = new_words(documents, tagger, _NEW_WORDS), Review(tagger, bool(settings.min_precision))
         review.add(table[read], documents["text"])
         if review.doubtful:
             write_table([review.sheet()], sheet := _sheet_beside(page), own_file)
     with atomic_path(page) as unfinished:
-        html = render_batch(store.name, record, earlier, tagger, words=words, review=sheet and sheet.name)
+        html = render_batch(
+            store.name, record, earlier, tagger, words=words, subjects=subjects, review=sheet and sheet.name
+        )
         unfinished.write_bytes(html.encode())
 
     write_json(log, [*earlier, record][-_KEPT:])

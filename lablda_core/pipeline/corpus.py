@@ -10,6 +10,7 @@ import polars as pl
 from lablda_core.corpus.reading import Reading
 from lablda_core.encoder.encoding import Encoder
 from lablda_core.pipeline.stages.encode import Vectors
+from lablda_core.pipeline.stages.group import Grouped
 from lablda_core.pipeline.stages.ingest import Shards
 from lablda_core.pipeline.stages.split import Splits
 from lablda_core.pipeline.stages.vocabulary import WordCounts
@@ -27,6 +28,7 @@ class Corpus:
     counts: WordCounts
     encoder: Encoder | None = None
     vectors: Vectors | None = None
+    grouped: Grouped | None = None  # for the report alone, and so no part of the digest
 
     @property
     def digest(self) -> str:

@@ -13,6 +13,7 @@ from lablda_core.pipeline.runner import Runner
 from lablda_core.pipeline.stages.correct import Corrections, correct
 from lablda_core.pipeline.stages.encode import encode
 from lablda_core.pipeline.stages.evaluate import evaluate
+from lablda_core.pipeline.stages.group import group
 from lablda_core.pipeline.stages.infer import Tags, infer, tag
 from lablda_core.pipeline.stages.ingest import Shards, ingest
 from lablda_core.pipeline.stages.labels import Plan, labels
@@ -54,7 +55,9 @@ def corrected(run: Runner, shards: Shards, info: dict[str, LabelInfo]) -> Shards
 def prepare(run: Runner, model: Version | None) -> tuple[Corpus, Plan]:
     settings, info = run.settings, read_label_info(run.settings.label_info)
     encoder = Encoder.find(settings.encoder, settings.strip_html) if settings.encoder else None
-    shards = corrected(run, read(run, model), info)
+    shards = read(run, model)
+    grouped = run(group, shards, list(run.inputs)) if settings.grouping_columns else None
+    shards = corrected(run, shards, info)
     splits = run(split, shards)
     tokens = run(tokenise, shards)
     counts = run(vocabulary, splits, tokens, [described(*each) for each in info.items()])
@@ -62,7 +65,7 @@ def prepare(run: Runner, model: Version | None) -> tuple[Corpus, Plan]:
     if run.corrections:
         run.corrections.warn_of_pruned(plan.load())
     vectors = run(encode, shards, encoder) if encoder else None
-    return Corpus(run.reading, shards, splits, counts, encoder, vectors), plan
+    return Corpus(run.reading, shards, splits, counts, encoder, vectors, grouped), plan
 
 
 def make_candidate(run: Runner) -> Candidate:
@@ -89,7 +92,7 @@ def release(run: Runner, candidate: Candidate) -> Version:
         settings, is_due = run.settings.model_dump(mode="json"), run.trigger == "schedule"
         if run.trigger == "hand" or not kept_by_hand(store, run.inputs, settings, is_due):
             decision = run(compare, candidate, basis_for(store, candidate.digest))
-            run(report, candidate, decision)
+            run(report, candidate, decision, candidate.corpus.grouped)
             run(publish, candidate, decision)
             store.sync()
         store.trim(run.settings.keep_versions)
@@ -102,7 +105,7 @@ def tag_source(run: Runner, version: Version) -> tuple[Shards, Tags]:
 
 
 def tune(run: Runner) -> list[dict[str, Any]]:
-    """Each trial's settings and validation LRAP, the best first."""
+    """Each trial's settings and figures, the best first."""
     searched = candidates(run.settings)
     corpus, plan = prepare(run, run.store.current())
-    return run(trials, corpus, plan, searched).best_first()
+    return run(trials, corpus, plan, searched).best_first(run.settings)

@@ -7,7 +7,17 @@ from typing import Any
 import polars as pl
 
 from lablda_core.pipeline.candidate import Candidate
-from lablda_core.report import examples, explorer, inputs, mistakes, provenance, quality, reliability
+from lablda_core.report import (
+    examples,
+    explorer,
+    inputs,
+    mistakes,
+    provenance,
+    quality,
+    reliability,
+    subjects,
+    trends,
+)
 from lablda_core.report.findings import find_all
 from lablda_core.report.page import render_page
 from lablda_core.report.results import Results
@@ -37,15 +47,20 @@ def write_report(
         "confused_pairs": results.confused_pairs,
         "suspect_labels": mistakes.suspects(results),
     }
+    if measured := trends.measure(results):
+        tables["trends"] = trends.as_table(measured)
     suspected = tables["suspect_labels"]
     sheet = mistakes.suspects_sheet(results) if settings.report_text and len(suspected) else None
     if results.tagger.plan.has_names:  # The tables are for programs, and keep the labels themselves.
         results = replace(results, by_name=True)
+        measured = trends.measure(results)
     sections = {
         "quality": quality.gather(results),
         "reliability": reliability.gather(results),
         "inputs": inputs.gather(results),
         "explorer": explorer.gather(results),
+        "subjects": subjects.gather(results),
+        "trends": trends.gather(measured),
         "examples": examples.gather(results),
         "mistakes": mistakes.gather(results, suspected),
         "provenance": provenance.gather(results),

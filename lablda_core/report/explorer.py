@@ -9,7 +9,7 @@ from scipy.sparse import csc_array
 from lablda_core.report.layout import families, place
 from lablda_core.report.page import Section
 from lablda_core.report.results import Results
-from lablda_core.report.typical import typical_documents
+from lablda_core.report.typical import typical_documents, typical_of_subtopics
 from lablda_core.report.words import nearest, profiles, topic_words
 
 MOST_MAPPED = 120
@@ -17,15 +17,18 @@ MOST_MAPPED = 120
 
 def gather(results: Results) -> Section:
     tagger = results.tagger
-    counts, owners = tagger.topics.counts.tocsc(), np.asarray(tagger.topics.topic_labels)
+    counts, owners = tagger.topics.shown_counts.tocsc(), np.asarray(tagger.topics.topic_labels)
     hidden = results.topics.filter(pl.col("label").is_in(results.hidden_labels))["topic"]
     topics, word_list = topic_words(counts, tagger.vocabulary.words.to_list(), results.showable, set(hidden))
     facts = results.topics.sort("topic").select(
         "name",
-        pl.col("coherence").fill_nan(None).round(2),
+        "title",
+        pl.col("coherence", "stability").fill_nan(None).round(2),
         share=(pl.col("size") / pl.col("size").sum()).fill_nan(1 / pl.len()).round(6),
     )
     topics = [topic | fact for topic, fact in zip(topics, facts.iter_rows(named=True), strict=True)]
+    for topic, quotes in typical_of_subtopics(results).items():
+        topics[topic]["typical"] = quotes
     places = _map(counts, facts["share"].to_numpy(), owners)
     background = np.flatnonzero(owners < 0).tolist()
     return Section(
@@ -37,7 +40,7 @@ def gather(results: Results) -> Section:
 
 def _labels(results: Results) -> list[dict[str, Any]]:
     names, model = results.tagger.labels, results.tagger.topics
-    neighbours = nearest(profiles(model.label_counts.tocsc()), most=5)
+    neighbours = nearest(profiles((model.shown_counts @ model.label_topics).tocsc()), most=5)
     ownership = model.label_topics.tocsc()
     topics = np.split(ownership.indices, ownership.indptr[1:-1])
     scores = results.per_label.select(

@@ -15,6 +15,7 @@ from lablda_core.report.wording import excerpt, percent, plural
 RARE_BELOW = 10  # training documents
 FEW_TEST_DOCUMENTS = 200
 LEADING_WORDS = 5
+STABLE_FROM = 0.5
 FEW_WORDS = 15_000  # in a label's training documents
 
 
@@ -117,6 +118,21 @@ def _convergence(results: Results) -> Finding | None:
         return Finding("note", "Training has not converged", detail, "--no-warm-start")
     attempt = f"--n-sweeps {max(3 * results.tagger.settings.n_sweeps, 100)}"
     return Finding("warning", "Training has not converged", detail, attempt)
+
+
+def _stability(results: Results) -> Finding | None:
+    """A level log-likelihood says nothing about whether sub-topics are real."""
+    subtopics = results.topics.filter(results.tagger.topics.is_subtopic).drop_nulls("stability")
+    unstable = subtopics.filter(pl.col("stability") < STABLE_FROM).sort("stability")
+    if unstable.is_empty():
+        return None
+    return Finding(
+        "warning" if len(unstable) > len(subtopics) / 2 else "note",
+        f"Chance shapes {len(unstable):,} of {plural(len(subtopics), 'sub-topic')}",
+        f"They come out differently under another seed, as {_listed(unstable['name'].head(3))} did. "
+        "Their labels may have fewer subjects, or too few documents to show them.",
+        "" if results.tagger.settings.topics_per_label == "auto" else "--topics-per-label auto",
+    )
 
 
 def _leakage(results: Results) -> Finding | None:
@@ -242,6 +258,6 @@ def _listed(names: Iterable[str]) -> str:
 
 
 CHECKS: tuple[Callable[[Results], Finding | None], ...] = (
-    _against_current, _test_set, _baseline, _convergence, _leakage, _dropped_rows, _coverage, _rare_labels,
-    _encoder, _confusion, _junk_words, _unknown_words, _duplicate_ids, _idle_rules,
+    _against_current, _test_set, _baseline, _convergence, _stability, _leakage, _dropped_rows, _coverage,
+    _rare_labels, _encoder, _confusion, _junk_words, _unknown_words, _duplicate_ids, _idle_rules,
 )  # fmt: skip

@@ -15,7 +15,7 @@ from lablda_core.report import wording
 
 HERE = Path(__file__).parent
 STYLES = ("page.css", "parts.css")
-SCRIPTS = ("page.js", "explorer.js", "label_table.js", "charts.js", "figures.js", "topic_map.js")
+SCRIPTS = ("page.js", "explorer.js", "label_table.js", "charts.js", "figures.js", "topic_map.js", "trends.js")
 
 
 @dataclass

@@ -11,7 +11,9 @@ import polars as pl
 from lablda_core.files import read_json
 from lablda_core.labels.usage import NONE_OF_THESE
 from lablda_core.pipeline.candidate import Candidate
+from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.decisions import NONE_APPLIES
+from lablda_core.scoring.examples import label_matrix
 from lablda_core.tables import read_table
 from lablda_core.tagger import Tagger
 
@@ -59,7 +61,17 @@ class Results:
             self.shown(pl.col("label")),
             name=pl.lit(pl.Series(self.tagger.topic_names)).gather(pl.col("topic")),
         )
-        return topics.with_columns(self.only_showable("top_words"))
+        return topics.with_columns(
+            self.only_showable("top_words"), self.only_showable("title").list.join(", ")
+        )
+
+    def leading_subtopics(self, documents: pl.DataFrame) -> pl.DataFrame:
+        """For each `row` of some `documents`, in order: its largest `topic` in each of its labels."""
+        rows, targets = (
+            documents["document"].to_numpy(),
+            label_matrix(documents["true_labels"], self.tagger.labels),
+        )
+        return self.tagger.leading_subtopics(Batch(self.candidate.corpus.counts.take(rows)), targets)
 
     @cached_property
     def showable(self) -> np.ndarray:
@@ -83,7 +95,9 @@ class Results:
 
     @property
     def documents(self) -> pl.LazyFrame:
-        documents = pl.scan_parquet(self.candidate.evaluation.documents, glob=False)
+        documents = pl.scan_parquet(
+            self.candidate.evaluation.documents, glob=False, row_index_name="document"
+        )
         if self.by_name:
             documents = documents.with_columns(pl.col("true_labels").list.eval(self.shown(pl.element())))
         if self.show_text:

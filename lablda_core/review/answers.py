@@ -10,7 +10,7 @@ import polars as pl
 from lablda_core.corpus import names
 from lablda_core.corpus.cells import NO, YES, as_marks
 from lablda_core.corpus.choosing.delimiters import NO_DELIMITER, cut_into_known
-from lablda_core.corpus.documents import SCHEMA, read_documents, recut
+from lablda_core.corpus.documents import SCHEMA, as_text, other_columns, read_documents, recut
 from lablda_core.corpus.faults import faults_of
 from lablda_core.corpus.formats import open_table
 from lablda_core.corpus.observations import Observations
@@ -18,6 +18,7 @@ from lablda_core.corpus.reading import EMPTY_LABELS, Reading
 from lablda_core.errors import InputError
 from lablda_core.labels.spelling import spelling_key
 from lablda_core.labels.usage import NONE_OF_THESE, SAYS_NONE, or_none
+from lablda_core.review import SUBJECT, SUBJECT_NAME
 from lablda_core.settings import SourceSettings
 from lablda_core.tables import unescaped
 
@@ -67,12 +68,44 @@ def _read_rows(path: Path, corpus: Reading) -> pl.DataFrame:
     seen.see_file(table.layout)
     frames, rows = [], 0
     for frame in read_documents(table, _reading_of(table.head(corpus.columns), corpus), seen, path.name):
-        frames.append(frame.select(*SCHEMA).drop("split"))
+        frames.append(frame.select(*SCHEMA).drop("split").with_columns(_subjects(other_columns(frame))))
         if (rows := rows + len(frame)) > _MOST_ROWS:
             raise InputError(f"it is past the limit of {_MOST_ROWS:,} corrections.")
     for line in seen.notes:
         log.warning("%s", line)
-    return pl.concat(frames)
+    return _with_subjects_named(pl.concat(frames))
+
+
+def _subjects(others: pl.DataFrame) -> list[pl.Expr]:
+    found = {name: names.find(name, others.columns) for name in (SUBJECT, SUBJECT_NAME)}
+    columns = {name: as_text(others[each]) for name, each in found.items() if each and all(found.values())}
+    return [
+        pl.lit(columns.get(name), pl.String).str.strip_chars().replace("", None).alias(name) for name in found
+    ]
+
+
+def _with_subjects_named(rows: pl.DataFrame) -> pl.DataFrame:
+    """A name in one row of a subject labels all its rows that have no labels of their own."""
+    named = rows.drop_nulls([SUBJECT, SUBJECT_NAME]).unique([SUBJECT, SUBJECT_NAME], maintain_order=True)
+    if len(torn := named.filter(pl.col(SUBJECT).is_duplicated())):
+        subject = torn[SUBJECT][0]
+        given = torn.filter(subject=subject)[SUBJECT_NAME].to_list()
+        raise InputError(
+            f"subject {subject!r} is named {names.listed(given)}. "
+            "Give it one name, and single documents their own under `labels`."
+        )
+    name = pl.coalesce(
+        pl.col(SUBJECT).replace_strict(
+            named[SUBJECT], named[SUBJECT_NAME], default=None, return_dtype=pl.String
+        ),
+        SUBJECT_NAME,
+    )
+    labels = (
+        pl.when(pl.col("labels").list.len() == 0)
+        .then(pl.concat_list(name).list.drop_nulls())
+        .otherwise("labels")
+    )
+    return rows.select("id", "text", labels=labels)
 
 
 def _reading_of(head: pl.DataFrame, corpus: Reading) -> Reading:
@@ -86,7 +119,8 @@ def _reading_of(head: pl.DataFrame, corpus: Reading) -> Reading:
 
     labels = first("labels", ("labels",), corpus.label_columns)
     ids = first("id", (corpus.id_column,), ("id",))
-    text = tuple(name for name in first("text", corpus.content_columns, ("text",)) if name not in labels)
+    own_text = () if names.find(SUBJECT_NAME, columns) else corpus.content_columns
+    text = tuple(name for name in first("text", own_text, ("text",)) if name not in labels)
     if not labels or not (ids or text):
         raise InputError(f"it needs a column `labels`, and `id` or `text`; it has {names.listed(columns)}.")
     form: Any = "names"

@@ -1,7 +1,6 @@
 """Training documents with their labels."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -45,8 +44,8 @@ class Examples:
         return replace(self, documents=self.documents[rows], targets=self.targets[rows], ids=self.ids[rows])
 
     def with_label_texts(self) -> Self:
-        """The labelled documents, and each label's name and description as examples of it."""
-        return self.take(self.labelled_rows)._with(self.label_names)._with(self.label_descriptions)
+        """The documents, and each label's name and description as examples of it."""
+        return self._with(self.label_names)._with(self.label_descriptions)
 
     def for_topics(self) -> Self:
         """The documents that have words. A description gives its label a topic where nothing else would."""
@@ -57,20 +56,20 @@ class Examples:
             return self
         labels = np.flatnonzero(by_label.has_words if needs_words else by_label.has_text)
         itself = sparse.eye_array(len(by_label), dtype=bool, format="csr")[labels]
+        ids = self.ids.clear(len(labels))
+        return self.followed_by(replace(self, documents=by_label[labels], targets=itself, ids=ids))
+
+    def followed_by(self, others: Self) -> Self:
         return replace(
             self,
-            documents=Batch.join([self.documents, by_label[labels]]),
-            targets=sparse.vstack([self.targets, itself], format="csr"),
-            ids=self.ids.extend_constant(None, len(labels)),
+            documents=Batch.join([self.documents, others.documents]),
+            targets=sparse.vstack([self.targets, others.targets], format="csr"),
+            ids=pl.concat([self.ids, others.ids]),
         )
 
     @property
     def counts(self) -> sparse.csr_array:
         return self.documents.counts
-
-    @cached_property
-    def labelled_rows(self) -> np.ndarray:
-        return np.flatnonzero(np.diff(self.targets.indptr))
 
     @property
     def single_label(self) -> bool:

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -26,26 +25,23 @@ _MAX_FOLDS = 10
 class Fold:
     training: Examples
     held_out: Examples
+    labels: LabelStatistics
 
-    @cached_property
-    def labels(self) -> LabelStatistics:
-        return LabelStatistics.of(self.training)
+    @classmethod
+    def of(cls, examples: Examples, training: np.ndarray, held_out: np.ndarray) -> Self:
+        trained = examples.take(np.sort(training))
+        return cls(trained, examples.take(np.sort(held_out)), LabelStatistics.of(trained))
 
 
 def make_folds(examples: Examples, settings: ModelSettings) -> Iterator[Fold]:
     """A small corpus holds out several slices in turn."""
-    shuffled = np.random.default_rng(settings.seed).permutation(len(examples))
-    # Labelled documents first, so that the cap never leaves a trial without them.
-    is_unlabelled = ~np.isin(shuffled, examples.labelled_rows)
-    shuffled = shuffled[np.argsort(is_unlabelled, kind="stable")][:_MAX_TRIAL_DOCUMENTS]
-    candidates = shuffled[: len(examples.labelled_rows)]
+    candidates = np.random.default_rng(settings.seed).permutation(len(examples))[:_MAX_TRIAL_DOCUMENTS]
     enough = _ENOUGH_HELD_OUT // 2 if examples.single_label else _ENOUGH_HELD_OUT
     wanted = int(np.clip(_MAX_HELD_OUT_CELLS // examples.targets.shape[1], 200, enough))
     size = int(np.clip(round(settings.validation_fraction * len(candidates)), 1, wanted))
     for fold in range(min(round(wanted / size), len(candidates) // size, _MAX_FOLDS)):
-        held = np.sort(candidates[fold * size : (fold + 1) * size])
-        training = examples.take(np.setdiff1d(shuffled, held))
-        yield Fold(training, examples.take(held))
+        held = candidates[fold * size : (fold + 1) * size]
+        yield Fold.of(examples, np.setdiff1d(candidates, held), held)
 
 
 def held_out(examples: Examples, folds: list[Fold]) -> HeldOut:

@@ -33,7 +33,7 @@ class LabelNames:
     @classmethod
     def fit(cls, examples: Examples, seed: int, threads: int | None) -> Self:
         assert examples.label_names
-        vocabulary, labelled = examples.vocabulary, examples.take(examples.labelled_rows)
+        vocabulary = examples.vocabulary
         names = tokenise(examples.label_names.texts, vocabulary.token_settings)
         of_names = _stems(vocabulary.rules.apply(names.words))
         known = of_names.drop_nulls().unique(maintain_order=True)
@@ -41,14 +41,14 @@ class LabelNames:
         of_words = places_in(known, _stems(vocabulary.terms))
         stems = count_words(of_words, np.arange(len(of_words) + 1), None, len(known))
 
-        present = _present(labelled, stems)
-        idf = np.log((len(labelled) + 2) / (present.sum(axis=0) + 1)).astype(np.float32)
+        present = _present(examples, stems)
+        idf = np.log((len(examples) + 2) / (present.sum(axis=0) + 1)).astype(np.float32)
         parts = with_values(parts, idf[parts.indices])
         shares = (sparse.diags_array(1 / (parts.sum(axis=1) + np.float32(1e-9))) @ parts).T.tocsr()
 
         whole = present @ shares > _WHOLE
-        named, documents = whole.sum(axis=0), labelled.targets.sum(axis=0)
-        both = whole.multiply(labelled.targets).sum(axis=0)
+        named, documents = whole.sum(axis=0), examples.targets.sum(axis=0)
+        both = whole.multiply(examples.targets).sum(axis=0)
         usual_recall = (both.sum() + 1) / (documents.sum() + 2)
         precision, recall = (both + 0.3) / (named + 2), (both + 2 * usual_recall) / (documents + 2)
         return cls(stems, shares, precision.astype(np.float32), recall.astype(np.float32))

@@ -46,7 +46,7 @@ class NGramModel:
 
     @classmethod
     def fit(cls, examples: Examples, seed: int, threads: int | None) -> Self:
-        examples, characters = _affordable(examples.take(examples.labelled_rows))
+        examples, characters = _affordable(examples)
         examples = examples.with_label_texts()
         targets, token_settings = examples.targets, examples.vocabulary.token_settings
         tokens = tokenise_with_symbols(examples.documents.texts, token_settings, characters)

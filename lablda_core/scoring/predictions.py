@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 import pyarrow as pa
+from scipy import sparse
 
 from lablda_core.labels import LabelPlan
 from lablda_core.scoring.decisions import NO_TEXT, REASONS, Decisions
@@ -24,6 +25,11 @@ class Picks(NamedTuple):
     @classmethod
     def joined(cls, batches: list[Self]) -> Self:
         return cls(*map(np.concatenate, zip(*batches, strict=True)))
+
+    def as_matrix(self, n_labels: int) -> sparse.csr_array:
+        """Documents x labels: the scores of those that are ranked."""
+        arrays = self.scores, self.ranked, offsets_of(self.n_ranked)
+        return sparse.csr_array(arrays, shape=(len(self.n_ranked), n_labels), copy=True)
 
 
 def pick(decisions: Decisions, top_k: int) -> Picks:

@@ -62,7 +62,7 @@ def _rounds(
     random, n_labels = np.random.default_rng(seed), examples.targets.shape[1]
     for some in np.array_split(random.permutation(labels), _ROUNDS):
         hidden = np.isin(np.arange(n_labels), some)
-        shuffled = random.permutation(examples.labelled_rows)
+        shuffled = random.permutation(len(examples))
         held, rest = np.split(shuffled, [min(len(shuffled) // 4, _MOST_CELLS // n_labels, 1000)])
         by_label = examples.targets[rest].T.tocsr()
         is_kept = examples.targets[rest] @ hidden == 0
@@ -71,4 +71,4 @@ def _rounds(
             is_kept[by_label[[label]].indices[: random.choice(sizes)]] = True
         rest = rest[is_kept]
         if len(some) and len(held) and examples.documents.has_words[rest].any():
-            yield Fold(examples.take(np.sort(rest)), examples.take(np.sort(held))), hidden
+            yield Fold.of(examples, rest, held), hidden

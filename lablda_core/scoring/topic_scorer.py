@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from lablda_core.archive import Members
+from lablda_core.model.allowed import BACKGROUND
 from lablda_core.model.inference import Inference
 from lablda_core.model.topics import Topics
 from lablda_core.model.word_rows import WordRows, multiply, multiply_dense, word_rows
@@ -27,8 +28,13 @@ class TopicScorer:
     topics: Topics
     settings: ModelSettings
 
-    def topic_shares(self, batch: Batch) -> np.ndarray:
-        return self._inference.shares(batch.counts, self.topics.weights.apply(batch.counts))
+    def topic_shares(self, batch: Batch, targets: sparse.csr_array | None = None) -> np.ndarray:
+        """With `targets`, over each document's own labels' topics and the background; all if it has none."""
+        allowed = None
+        if targets is not None:
+            allowed = (targets @ self.topics.label_topics.T).toarray() > 0
+            allowed |= (self.topics.topic_labels == BACKGROUND) | ~allowed.any(axis=1, keepdims=True)
+        return self._inference.shares(batch.counts, self.topics.weights.apply(batch.counts), allowed)
 
     def label_shares(self, topic_shares: np.ndarray) -> np.ndarray:
         """Each label's part of what the background leaves."""

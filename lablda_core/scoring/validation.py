@@ -1,6 +1,6 @@
 """Choose term weights, smoothing, scorers, feature weights and thresholds on held-out training documents."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from lablda_core.compiled import in_threads
 from lablda_core.model.priors import DEFAULT_SMOOTHING, eta_for
 from lablda_core.model.topics import Topics
-from lablda_core.model.training import Runtime, train_topics
+from lablda_core.model.training import Runtime, train_briefly
 from lablda_core.model.weights import DEFAULT_WEIGHT
 from lablda_core.scoring.assessment import assess
 from lablda_core.scoring.batch import Batch
@@ -33,7 +33,6 @@ from lablda_core.settings.model import TermWeight
 
 _WEIGHTS: tuple[TermWeight, ...] = (DEFAULT_WEIGHT, "one")
 _SMOOTHINGS = (DEFAULT_SMOOTHING, 0.1, 1.0)
-_TRIAL_SWEEPS = 20
 _MIN_DOCUMENTS = 30  # with fewer, what is learned is noise
 _ENOUGH_TO_DROP = 500  # held-out documents; with fewer, every scorer is cheap
 _WORTH_ITS_TIME = 0.004  # the gain in LRAP that n-grams must be able to bring
@@ -46,7 +45,7 @@ class Choice:
     blended: list[str]  # the scorers beside the topic model
     calibrations: dict[str, Calibration]
     confidence: Confidence | None = None
-    lrap: float | None = None  # on the held-out documents
+    precisions: np.ndarray | None = None  # the held-out documents' average ones, whose mean is LRAP
 
 
 @dataclass(frozen=True)
@@ -68,17 +67,22 @@ def choose_on_validation(
     blended: list[str],
     settings: ModelSettings,
     runtime: Runtime,
+    extended: Callable[[Examples], Examples] = lambda training: training,
 ) -> Choice:
-    """The best of what `settings` leaves open; or the defaults, if validation is off or lacks data."""
+    """The best of what `settings` leaves open; or the defaults, if validation is off or lacks data.
+
+    `extended` may add documents to those that each fold trains on.
+    """
     first = settings.term_weight or DEFAULT_WEIGHT
     defaults = Choice(first, DEFAULT_SMOOTHING, blended, default_calibrations(blended, examples.single_label))
-    if not settings.validation_fraction or len(examples.labelled_rows) < _MIN_DOCUMENTS:
+    if not settings.validation_fraction or len(examples) < _MIN_DOCUMENTS:
         return defaults
     folds = list(make_folds(examples, settings))
     held = held_out(examples, folds)
     if not _MIN_DOCUMENTS / 2 <= held.truth.sum() < held.counted.sum():  # too few true labels, or no false
         return defaults
 
+    folds = [replace(fold, training=extended(fold.training)) for fold in folds]
     trials = Trials(folds, held, topic_labels, settings, examples.single_label, runtime.threads)
     # In the blend, the term weight changes the tags too little to pay for another trial.
     others = [] if settings.term_weight or blended else _WEIGHTS[1:]
@@ -96,8 +100,7 @@ def choose_on_validation(
         calibrations[own], confidence = assess(
             calibrations[own], joined(best.features), folds, held, runtime.threads
         )
-    lrap = float(best.precisions.mean())
-    return Choice(best.term_weight, best.smoothing, best.blended, calibrations, confidence, lrap)
+    return Choice(best.term_weight, best.smoothing, best.blended, calibrations, confidence, best.precisions)
 
 
 @dataclass(frozen=True)
@@ -119,9 +122,8 @@ class Trials:
         return {name: self.features([scorers[name] for scorers in fitted]) for name in blended}
 
     def topic_models(self, settings: ModelSettings) -> list[Topics]:
-        brief = settings.model_copy(update={"n_sweeps": min(settings.n_sweeps, _TRIAL_SWEEPS)})
         return [
-            train_topics(each.counts, each.targets, self.topic_labels, brief, Runtime(self.threads))
+            train_briefly(each.counts, each.targets, self.topic_labels, settings, self.threads)
             for each in (fold.training.for_topics() for fold in self.folds)
         ]
 

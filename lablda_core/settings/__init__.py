@@ -7,7 +7,7 @@ from pydantic import ConfigDict, model_validator
 from lablda_core.settings.base import Group as Group
 from lablda_core.settings.labels import LabelSettings
 from lablda_core.settings.model import ModelSettings
-from lablda_core.settings.output import PredictSettings, ReportSettings
+from lablda_core.settings.output import GroupSettings, PredictSettings, ReportSettings, TuneSettings
 from lablda_core.settings.run import RunSettings
 from lablda_core.settings.source import SourceSettings, SplitSettings
 from lablda_core.settings.text import TokenSettings, VocabularySettings
@@ -38,6 +38,8 @@ def _leave_to_presets(schema: dict[str, Any]) -> None:
 
 class Settings(
     RunSettings,
+    TuneSettings,
+    GroupSettings,
     ReportSettings,
     PredictSettings,
     ModelSettings,

@@ -9,6 +9,10 @@ from lablda_core.errors import InputError
 G = TypeVar("G", bound="Group")
 
 
+def one_or_several(given: Any) -> Any:
+    return (given,) if isinstance(given, str) else given
+
+
 class Group(BaseModel):
     """The settings of one stage. A field's docstring is its help on the command line and in Prefect."""
 

@@ -20,8 +20,8 @@ def _as_text(name: Any) -> Any:
 class ModelSettings(Group):
     """Model"""
 
-    topics_per_label: TopicCount | dict[str, TopicCount] = 1
-    """Topics that each label owns: one number, or a table of label = number (1 for the others)."""
+    topics_per_label: TopicCount | Literal["auto"] | dict[str, TopicCount] = 1
+    """Topics that each label owns: a number, auto, or a table of label = number (1 for the others)."""
     background_topics: int = Field(default=0, ge=0, le=1000)
     """Topics open to every document."""
     term_weight: TermWeight | None = None
@@ -37,7 +37,7 @@ class ModelSettings(Group):
     burn_in: NonNegativeInt = 20
     """Sweeps before alpha is learned, and before Gibbs inference starts to average."""
     train_unlabelled: bool = False
-    """Also train on documents without labels, over all topics."""
+    """Also train on the unlabelled documents that the model is sure of, if validation shows a gain."""
     inference: Literal["fixed-point", "gibbs"] = "fixed-point"
     """How a new document's topic shares are found."""
     inference_prior: Prior = 3.0

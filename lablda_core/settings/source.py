@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from lablda_core.settings.base import Group
+from lablda_core.settings.base import Group, one_or_several
 
 InputFormat = Literal[
     "auto", "csv", "json", "parquet", "excel",
@@ -16,16 +16,12 @@ PostPart = Literal["headers", "footers", "quotes", "none"]
 _NAMED_MARKS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "dashes": "--", "\\n": "\n"}
 
 
-def _one_or_several(given: Any) -> Any:
-    return (given,) if isinstance(given, str) else given
-
-
 class SourceSettings(Group):
     """Reading"""
 
-    text_columns: Annotated[tuple[str, ...], BeforeValidator(_one_or_several)] = ()
+    text_columns: Annotated[tuple[str, ...], BeforeValidator(one_or_several)] = ()
     """Columns or paths that hold the text, joined in this order (default: a title and a body, by name)."""
-    label_columns: Annotated[tuple[str, ...], BeforeValidator(_one_or_several)] = ()
+    label_columns: Annotated[tuple[str, ...], BeforeValidator(one_or_several)] = ()
     """Columns or paths that hold labels, or one 0/1 column per label (default: labels, tags or the like)."""
     id_column: str | None = None
     """Column that names each document (default: id, else the file's name and the row's number)."""
@@ -37,7 +33,7 @@ class SourceSettings(Group):
     """Pay no heed to the source's own split into train and test."""
     label_delimiter: str | None = Field(default=None, min_length=1)
     """What parts a cell's labels: any text, comma, space, dashes or none (default: found from the column)."""
-    empty_labels: Annotated[tuple[str, ...] | None, BeforeValidator(_one_or_several)] = None
+    empty_labels: Annotated[tuple[str, ...] | None, BeforeValidator(one_or_several)] = None
     """Values that stand for no label (default: N/A, #N/A, a dash and the like)."""
     input_format: InputFormat = "auto"
     """How files are laid out. lines is one document a line; text is one document a file."""
@@ -51,7 +47,7 @@ class SourceSettings(Group):
     """The Excel sheet to read (default: the one with a text column)."""
     encoding: str | None = None
     """Encoding of text files, such as cp1250 (default: found from the file)."""
-    remove: Annotated[tuple[PostPart, ...] | None, BeforeValidator(_one_or_several)] = None
+    remove: Annotated[tuple[PostPart, ...] | None, BeforeValidator(one_or_several)] = None
     """Parts of news posts and mail to cut (default: footers and quotes for 20newsgroups, else none)."""
 
     @field_validator("label_delimiter", "separator", mode="before")

@@ -110,6 +110,8 @@ def test_each_batch_is_reported_once_and_drift_is_announced(trained, lablda, api
     page = browser.new_page()
     page.goto(Path(second["report"]).as_uri())
     assert all(part in page.inner_text("body") for part in ("have drifted", "valve 20", "Earlier batches"))
+    assert "What has no label yet?" in page.inner_text("body")
+    assert "What has no label yet?" not in Path(first["report"]).read_text()
 
     pl.DataFrame({"text": [f"{text} again" for text in STRANGERS]}).write_csv("inbox/more.csv")
     third = tag_flow("inbox", Settings(report_text=False))["batch"]

@@ -20,11 +20,14 @@ def tune(options: Namespace, settings: Settings) -> None:
     outcome = launch(TUNE_FLOW, options.source, settings, options.output)
     names = list(dict.fromkeys(name for trial in outcome["trials"] for name in trial["settings"]))
     rows = [
-        [f"{trial['lrap']:.4f}", *(trial["settings"].get(name, "") for name in names)]
+        [
+            *(f"{trial[name]:.4f}" for name in ("lrap", "coherence", "stability")),
+            *(trial["settings"].get(name, "") for name in names),
+        ]
         for trial in outcome["trials"]
     ]
     advice = f"To use the best, run with --config {outcome['config']}"
-    show(options, outcome, f"{columns([['LRAP', *names], *rows])}\n\n{advice}")
+    show(options, outcome, f"{columns([['LRAP', 'Coherence', 'Stability', *names], *rows])}\n\n{advice}")
 
 
 def serve(options: Namespace, settings: Settings) -> None:

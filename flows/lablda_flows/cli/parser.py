@@ -13,7 +13,13 @@ from lablda_flows.cli.settings import add_flags
 _READING = (groups.SourceSettings, groups.SplitSettings, groups.TokenSettings, groups.VocabularySettings)
 _PREPARING = ("preset", *_READING, groups.LabelSettings)
 _TRAINING = (*_PREPARING, groups.ModelSettings)
-_EVERYTHING = (groups.RunSettings, *_TRAINING, groups.PredictSettings, groups.ReportSettings)
+_EVERYTHING = (
+    groups.RunSettings,
+    *_TRAINING,
+    groups.PredictSettings,
+    groups.ReportSettings,
+    groups.GroupSettings,
+)
 _SOURCE = "A file, folder, pattern or URL"
 _TABLE = "A .parquet, .csv, .tsv, .jsonl or .xlsx file to write"
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -76,6 +82,26 @@ def build_parser() -> argparse.ArgumentParser:
     explain = add("applying:explain", "MODEL SOURCE", ("encoder", *reading), summary, output)
     explain.add_argument("--words", action="store_true", help="Also give each word's share.")
 
+    summary = "Find subjects that none of a model's labels covers."
+    searching: Any = ("encoder", "seed", *reading)
+    discover = add(
+        "analysing:discover", "MODEL SOURCE", searching, summary, f"{_TABLE} each document's subject to."
+    )
+    review = (
+        "Write the subjects' documents to this sheet, such as new.xlsx, to name them for run --corrections."
+    )
+    discover.add_argument("--review", type=Path, metavar="FILE", help=review)
+    summary = "Estimate each label's share by group or by period, with intervals."
+    grouping = ("period", "date_order", "encoder", *reading)
+    trends = add("analysing:trends", "MODEL SOURCE", grouping, summary, f"{_TABLE} every share to.")
+    trends.add_argument(
+        "--by", required=True, metavar="COLUMN", help="A column or path that holds groups or dates."
+    )
+    summary = "Give the document-topic table: each topic's share of each document."
+    shares = add("analysing:shares", "MODEL SOURCE", reading, summary, output)
+    own = "Share each document among its own labels' topics and the background alone."
+    shares.add_argument("--own-labels", action="store_true", help=own)
+
     summary = "Show how a source is read, and its first rows, without training."
     inspect = add("previews:inspect", "[SOURCE]", ("workdir", "name", groups.SourceSettings), summary)
     inspect.add_argument("--rows", type=_count, default=5, metavar="N", help="How many to show. Default: 5.")
@@ -84,13 +110,12 @@ def build_parser() -> argparse.ArgumentParser:
     preparing = ("workdir", "name", "threads", *_PREPARING)
     add("previews:labels", "[SOURCE]", preparing, summary, f"{_TABLE} the map to.")
 
-    topics = add(
-        "applying:topics", "MODEL", ["workdir"], "Show a model's summary and each topic's top words."
-    )
+    summary = "Show a model's summary and each topic's top words."
+    topics = add("analysing:topics", "MODEL", ["workdir"], summary, f"{_TABLE} the topic-word table to.")
     topics.add_argument("--top-words", type=_count, default=10, metavar="N", help="For a topic. Default: 10.")
 
     summary = "Search the model's settings on validation data, and write the best as a config file."
-    searching = ("workdir", "name", "threads", "dask", *_TRAINING)
+    searching = ("workdir", "name", "threads", "dask", *_TRAINING, groups.TuneSettings)
     output = "The config file to write (default: reports/NAME/tuned.toml)."
     add("flows:tune", "[SOURCE]", searching, summary, output)
 

@@ -6,7 +6,7 @@ import polars as pl
 
 from lablda_core.corpus.observations import as_lines
 from lablda_core.report.outcomes import describe_metrics
-from lablda_core.report.wording import decimal, percent
+from lablda_core.report.wording import decimal, excerpt, percent, plural
 from lablda_flows.cli.display import columns
 
 
@@ -48,4 +48,48 @@ def describe_model(summary: dict[str, Any]) -> str:
     for topic in summary["topics"]:
         documents = "" if topic["label"] is None else f"{summary['labels'][topic['label']]:>9,}"
         rows.append([topic["name"], documents, f"{topic['size']:>11,.1f}", " ".join(topic["top_words"])])
+    if any(topic["stability"] is not None for topic in summary["topics"]):
+        details = ([topic["title"], decimal(topic["stability"], 2)] for topic in summary["topics"])
+        for row, cells in zip(rows, [["Title", "Stability"], *details], strict=True):
+            row[1:1] = cells
     return f"{columns(list(figures.items()))}\n\n{columns(rows)}"
+
+
+def describe_subjects(subjects: list[dict[str, Any]], documents: int) -> str:
+    if not subjects:
+        return f"No new subject stands out among {plural(documents, 'document')}."
+    covered = sum(subject["documents"] for subject in subjects)
+    paragraphs = [
+        f"{plural(len(subjects), 'new subject')}, in {covered:,} of {plural(documents, 'document')}."
+    ]
+    for subject in subjects:
+        nearest = f", nearest to {subject['nearest_label']}" if subject["nearest_label"] else ""
+        lines = [
+            f"{subject['name']} ({plural(subject['documents'], 'document')}{nearest})",
+            " ".join(subject["words"]),
+        ]
+        lines += [f"{excerpt(each['id'], 30)}: {excerpt(each['text'], 100)}" for each in subject["examples"]]
+        paragraphs.append("\n  ".join(lines))
+    return "\n\n".join(paragraphs)
+
+
+def describe_trends(shares: pl.DataFrame, rising: pl.DataFrame) -> str:
+    """Each group's largest labels."""
+    group = shares.columns[0]
+    rows = [[group, "Documents", "Largest labels"]]
+    for (name,), own in shares.group_by(group, maintain_order=True):
+        largest = (
+            own.filter(pl.col("share") >= 0.005).sort("share", descending=True, maintain_order=True).head(3)
+        )
+        cells = (
+            f"{label} {percent(share, 0)} ({100 * low:.0f}–{100 * high:.0f})"
+            for label, share, low, high in largest["label", "share", "low", "high"].iter_rows()
+        )
+        rows.append(
+            ["(blank)" if name is None else str(name), f"{own['documents'][0]:>9,}", ", ".join(cells)]
+        )
+    changes = [
+        f"{label}, {percent(before)} to {percent(after)}"
+        for label, before, after in rising.head(5).iter_rows()
+    ]
+    return columns(rows) + (f"\n\nRising: {'; '.join(changes)}." if changes else "")

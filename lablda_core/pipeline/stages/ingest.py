@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from lablda_core import corpus
-from lablda_core.corpus.documents import OTHER_COLUMNS
+from lablda_core.corpus.documents import OTHER_COLUMNS, other_columns
 from lablda_core.corpus.observations import Observations
 from lablda_core.corpus.reading import Reading
 from lablda_core.corpus.split import text_fingerprints
@@ -16,7 +16,7 @@ from lablda_core.errors import InputError, TransientError
 from lablda_core.files import read_json, write_json
 from lablda_core.pipeline.stage import Stage, Step
 from lablda_core.pipeline.stages.locate import Source, check_unchanged
-from lablda_core.settings import SourceSettings
+from lablda_core.settings import GroupSettings, SourceSettings
 from lablda_core.tables import read_table
 from lablda_core.text import HAS_TEXT
 from lablda_core.workspace.artifacts import digest, read_artifact
@@ -30,8 +30,7 @@ class Shards(Output):
     skipped = File("skipped.json")  # for a source to tag: why files of this part could not be read
 
     def write(self, number: int, documents: pl.DataFrame) -> None:
-        if OTHER_COLUMNS in documents:
-            others = documents[OTHER_COLUMNS].struct.unnest()
+        if (others := other_columns(documents)).width:
             others.write_ipc(self.path / f"{number:05}.arrow", compression="lz4")
         documents.drop(OTHER_COLUMNS, strict=False).with_columns(
             text_fingerprints(documents["text"]), has_text=HAS_TEXT
@@ -81,10 +80,15 @@ class Shards(Output):
         return pl.read_ipc(path.read_bytes()) if path.exists() else pl.DataFrame()
 
 
+class _Settings(SourceSettings, GroupSettings):
+    pass
+
+
 @Stage
-def ingest(step: Step[SourceSettings], source: Source) -> Shards:
+def ingest(step: Step[_Settings], source: Source) -> Shards:
     """Read each new or changed part of the source into Parquet shards."""
-    read, how = _read if source.labelled else _read_what_can_be, (step.settings, source.reading)
+    reading = source.reading.changed(kept_columns=step.settings.grouping_columns * source.labelled)
+    read, how = _read if source.labelled else _read_what_can_be, (step.settings.only(SourceSettings), reading)
     try:
         pieces = [
             ((mark, source.labelled, source.reading), partial(_unless_changed, read, part, mark, *how))

@@ -17,6 +17,7 @@ from lablda_core.pipeline.corpus import Corpus
 from lablda_core.pipeline.job import Job
 from lablda_core.pipeline.keys import packages
 from lablda_core.pipeline.stage import Stage, Step
+from lablda_core.pipeline.stages.group import Grouped
 from lablda_core.settings import Group, ReportSettings
 from lablda_core.settings.writing import command_line
 from lablda_core.tables import evenly, read_table, write_table
@@ -44,8 +45,11 @@ def compare(step: Step[Group], candidate: Candidate, basis: str) -> Decision:
 
 
 @Stage
-def report(step: Step[ReportSettings], candidate: Candidate, decision: Decision) -> Report:
+def report(
+    step: Step[ReportSettings], candidate: Candidate, decision: Decision, grouped: Grouped | None
+) -> Report:
     """Write the version's HTML report and its tables."""
+    # The candidate holds `grouped` too, but its digest does not, since new dates make no new version.
     from lablda_core.report.build import write_report
 
     store, record = step.job.store, read_json(decision.record)

@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import product
+from statistics import fmean
 from typing import Any
 
 from lablda_core.errors import InputError
@@ -10,7 +11,7 @@ from lablda_core.pipeline.corpus import Corpus
 from lablda_core.pipeline.stage import Stage, Step
 from lablda_core.pipeline.stages.labels import Plan
 from lablda_core.pipeline.stages.train import prepare_fitting
-from lablda_core.settings import Group, ModelSettings
+from lablda_core.settings import Group, ModelSettings, TuneSettings
 from lablda_core.workspace.outputs import File, Output
 
 # Each trial also chooses its own term weight and eta, as every run does.
@@ -24,8 +25,12 @@ SEARCHED: dict[str, list[Any]] = {
 class Trials(Output):
     trial = File("trial.json")
 
-    def best_first(self) -> list[dict[str, Any]]:
-        return sorted((read_json(each.trial) for each in self.pieces()), key=lambda trial: -trial["lrap"])
+    def best_first(self, weights: TuneSettings) -> list[dict[str, Any]]:
+        def merit(trial: dict[str, Any]) -> float:
+            coherence, stability = trial["coherence"], trial["stability"]
+            return trial["lrap"] + weights.coherence_weight * coherence + weights.stability_weight * stability
+
+        return sorted((read_json(each.trial) for each in self.pieces()), key=merit, reverse=True)
 
 
 def candidates(settings: ModelSettings) -> list[ModelSettings]:
@@ -51,12 +56,26 @@ def trials(step: Step[Group], corpus: Corpus, plan: Plan, searched: list[ModelSe
 
 
 def _trial(corpus: Corpus, plan: Plan, threads: int | None, settings: ModelSettings, out: Trials) -> None:
+    from lablda_core.evaluation.topic_quality import TOP_WORDS, coherences
     from lablda_core.model.training import Runtime
 
-    choice = prepare_fitting(corpus, plan, settings, threads)[0].validate(Runtime(threads))
-    if choice.lrap is None:
+    fitting = prepare_fitting(corpus, plan, settings, threads)[0]
+    choice = fitting.validate(Runtime(threads))
+    if choice.precisions is None:
         raise InputError(
             "There are too few training documents to tune on; `lablda run` uses defaults for them."
         )
-    tried = settings.model_dump(mode="json", include=set(SEARCHED)) | {"term_weight": choice.term_weight}
-    write_json(out.trial, {"lrap": choice.lrap, "settings": tried})
+    topics = fitting.described(
+        fitting.brief_topics(fitting.examples, choice, threads), fitting.examples, threads
+    )
+    coherence = [
+        each for each in coherences(topics.top_words(TOP_WORDS), fitting.examples.counts) if each is not None
+    ]
+    trial = {
+        "lrap": float(choice.precisions.mean()),
+        "coherence": fmean(coherence or [0]),
+        "stability": 1.0 if topics.stability is None else float(topics.stability.mean()),
+        "settings": settings.model_dump(mode="json", include=set(SEARCHED))
+        | {"term_weight": choice.term_weight},
+    }
+    write_json(out.trial, trial)

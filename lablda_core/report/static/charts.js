@@ -1,9 +1,10 @@
-// Draws each `.chart` with Plotly, from the function in `figures` that its data-figure names.
+// Draws each `.chart` with Plotly, from the function in `figures` that its data-figure names, before any colon.
 "use strict";
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
 const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"];
 const [BLUE, GREY, INK] = ["#1268a8", "#a3abb5", "#1c2530"];
+const SHADES = [[0, "#f6f8fa"], [0.4, "#bcdaf0"], [1, "#4599d6"]];
 const FONT = getComputedStyle(document.body).fontFamily;
 const ruler = document.createElement("canvas").getContext("2d");
 
@@ -48,7 +49,7 @@ const sizeOf = (box) => `${box.clientWidth} by ${box.clientHeight}`;
 function drawChart(box) {
   const [name, width] = [box.dataset.figure, box.clientWidth];
   box.drawnAt = sizeOf(box); // so that a chart that fails is not tried for ever
-  const { traces, layout, onClick, leastHeight } = figures[name](report.figures[name], width, box.clientHeight);
+  const { traces, layout, onClick, leastHeight } = figures[name.split(":")[0]](report.figures[name], width, box.clientHeight);
   if (leastHeight) box.style.minHeight = `${leastHeight}px`;
   box.drawnAt = sizeOf(box);
   const axis = { automargin: true, fixedrange: true, zeroline: false, gridcolor: "#eceef1", ticklabelstandoff: 3, title: { standoff: 8 } };

@@ -7,6 +7,8 @@ const entries = [...(report.background.length ? [backgroundEntry] : []), ...repo
 const searchableWords = report.words.map(searchable);
 let chosen = entries.find((entry) => entry !== backgroundEntry);
 
+const quote = ([id, text]) => element("blockquote", text, element("div.note", id));
+
 /** The heaviest words of some topics, taken from each in turn. */
 function topWords(topics, most) {
   const ranks = [...Array(most).keys()];
@@ -53,7 +55,6 @@ function showLabel(entry) {
   const chips = (items) => element("div.chips", ...items);
   const neighbour = ([index, similarity]) =>
     button("button.chip", () => openLabel(report.labels[index]), `${report.labels[index].name} · ${decimal(similarity)}`);
-  const quote = ([id, text]) => element("blockquote", text, element("div.note", id));
   const groups = [
     entry.nearest.length && group("Nearest labels, by their words", chips(entry.nearest.map(neighbour))),
     entry.spellings.length && group("Also written", chips(entry.spellings.map((name) => element("span.chip", name)))),
@@ -100,11 +101,14 @@ function topicPanel(topic, place, lambda) {
     return [element("span.word", text), bar];
   });
   const size = topic.share < 0.0001 ? "Under 0.01" : (100 * topic.share).toFixed(2);
+  const several = chosen.topics.length > 1;
+  const stability = several && topic.stability !== null ? ` · stability ${decimal(topic.stability)}` : "";
   return element(
     "div",
-    element("h4", chosen.topics.length > 1 ? `Topic #${place + 1}` : "Top words"),
-    element("p.note", `${size}% of the corpus · coherence ${decimal(topic.coherence)}`),
+    element("h4", several ? `#${place + 1} ${topic.title}` : "Top words"),
+    element("p.note", `${size}% of the corpus · coherence ${decimal(topic.coherence)}${stability}`),
     rows.length ? element("div.words", ...rows) : element("p.note", "No words to show."),
+    ...(topic.typical ?? []).map(quote),
   );
 }
 

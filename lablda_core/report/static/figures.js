@@ -1,4 +1,4 @@
-// Every chart but the map.
+// Every chart but the map and the trends.
 "use strict";
 
 const compact = (number) => number.toLocaleString("en", { notation: "compact" });
@@ -81,7 +81,7 @@ function matrix(data, width, describeCell, titles = {}) {
     type: "heatmap", xgap: 1, ygap: 1, zmin: 0, zmax: 1, showscale: false,
     // The square root keeps small shares visible beside a strong diagonal.
     z: counts.map((row, y) => row.map((number) => Math.sqrt(number / Math.max(totals[y], 1)))),
-    colorscale: [[0, "#f6f8fa"], [0.4, "#bcdaf0"], [1, "#4599d6"]],
+    colorscale: SHADES,
     text: counts.map((row) => row.map((number) => (number ? cellText(number) : ""))),
     texttemplate: "%{text}", textfont: { size: size - 2, color: INK },
     ...hovering(counts.map((row, y) => row.map((number, x) => describeCell(plain(names[y]), plain(names[x]), number)))),

@@ -114,7 +114,8 @@ def test_tokens_stay_in_allowed_topics_and_counts_are_conserved(seed):
     random = np.random.default_rng(seed)
     n_documents, n_words, n_labels = random.integers(2, 40, 3)
     bags = random.poisson(0.7, (n_documents, n_words))
-    targets = random.random((n_documents, n_labels)) < 0.15  # some rows are unlabelled
+    targets = random.random((n_documents, n_labels)) < 0.15
+    targets[~targets.any(axis=1)] = True
     topic_labels = np.repeat([*range(n_labels), -1], [*random.integers(1, 5, n_labels), seed % 3])
     weight = ["one", "idf", "pmi", "tfidf"][seed % 4]
     layout = lay_out(bags, targets, topic_labels, weight, n_groups=[1, 2, 4][seed % 3])
@@ -125,7 +126,7 @@ def test_tokens_stay_in_allowed_topics_and_counts_are_conserved(seed):
 
     documents, topics = documents_of_tokens(corpus), topics_of_tokens(corpus, state.slots)
     owners = topic_labels[topics]
-    assert (targets[documents, owners] | (owners == -1) | ~targets.any(axis=1)[documents]).all()
+    assert (targets[documents, owners] | (owners == -1)).all()
     for kept, recounted in zip(state, count_state(layout, state.slots), strict=True):
         np.testing.assert_array_equal(kept, recounted)
     dense = np.zeros((n_words, len(topic_labels)))

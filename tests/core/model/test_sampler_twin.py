@@ -103,7 +103,8 @@ class Twin:
 def test_the_threaded_grid_draws_what_its_slow_twin_draws(seed, n_groups, weight):
     random = np.random.default_rng(seed)
     bags = sparse.csr_array(random.poisson(0.4, (120, 50)), dtype=np.float32)
-    targets = sparse.csr_array(random.random((120, 14)) < 0.2)  # some rows are unlabelled
+    targets = random.random((120, 14)) < 0.2
+    targets = sparse.csr_array(targets | ~targets.any(axis=1, keepdims=True))
     topic_labels = np.repeat([*range(14), -1], [*random.integers(1, 4, 14), seed])
     layout = Layout.build(bags, targets, topic_labels, TermWeights.fit(bags, weight), n_groups)
     grid = layout.grid

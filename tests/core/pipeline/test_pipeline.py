@@ -137,4 +137,4 @@ def test_a_trial_validates_as_the_run_does(tmp_path, monkeypatch):
     (trial,) = graph.tune(runner)
     graph.make_candidate(runner)
 
-    assert [choice.lrap for choice in chosen] == [trial["lrap"]] * 2
+    assert [choice.precisions.mean() for choice in chosen] == [trial["lrap"]] * 2

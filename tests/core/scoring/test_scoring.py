@@ -90,16 +90,3 @@ def test_rankings_are_best_first(top_k):
 def test_validation_without_a_signal_does_not_turn_the_ranking_over(scorer, size):
     tokens, labels = [[f"w{n}"] for n in range(size)], ["a", "b"] * (size // 2)
     assert LabeledLDA(scorer=scorer).fit(tokens, labels).score(tokens, labels) > 0.9
-
-
-def test_unlabelled_documents_help_when_labels_are_few():
-    corpus = generate_corpus(1500, 10, 3000, document_length=30, labels_per_document=1, eta=0.05, seed=1)
-    labels, new = (
-        corpus.documents["labels"].to_list()[:60] + [[]] * 1440,
-        corpus.draw(500, 1)["text", "labels"],
-    )
-    off, on = (
-        LabeledLDA(train_unlabelled=flag).fit(corpus.documents["text"], labels).score(*new)
-        for flag in (False, True)
-    )
-    assert on > off
