@@ -12,7 +12,7 @@ from benchmarks.trust import fit, model_of, side
 from lablda_core import LabeledLDA, generate_corpus
 from lablda_core.analysis.discovery import Discovery
 from lablda_core.analysis.groups import Groups
-from lablda_core.analysis.trends import RANKED, Counts, label_names
+from lablda_core.analysis.trends import Counts, Scored, label_names
 from lablda_core.scoring.examples import label_matrix
 
 FAMILIES = ["comp", "rec", "sci", "talk"]
@@ -102,7 +102,7 @@ def shares() -> Iterator[list[object]]:
                 )
             ]
             groups, batch = Groups.of(pl.Series(np.arange(len(drawn)) // _GROUP_SIZE)), tagger.encode(drawn)
-            table = Counts.estimated(tagger, tagger.likeliest(batch, RANKED), groups).table(
+            table = Counts.estimated(tagger, Scored.of(tagger, drawn, THREADS), groups).table(
                 groups, label_names(tagger)
             )
             true, counted = (

@@ -1,17 +1,18 @@
 """Fit a whole model. The flow and the estimator both come through here."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from operator import call
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+from lablda_core.analysis.discovery import in_new_subjects
 from lablda_core.attribution.nearest import KeptExamples
 from lablda_core.compiled import in_threads
+from lablda_core.continuing import Earlier
 from lablda_core.errors import InputError
 from lablda_core.labels import LabelPlan
 from lablda_core.model.allowed import assign_topics
@@ -19,7 +20,7 @@ from lablda_core.model.memory import check_memory
 from lablda_core.model.stability import stability
 from lablda_core.model.topic_counts import count_topics
 from lablda_core.model.topics import Topics
-from lablda_core.model.training import Runtime, WarmStart, train_briefly, train_topics
+from lablda_core.model.training import Runtime, train_briefly, train_topics
 from lablda_core.scoring.batch import Batch
 from lablda_core.scoring.blend import BLEND, ENCODER, NGRAMS, blended_for, fit_blended
 from lablda_core.scoring.ensemble import Ensemble
@@ -34,12 +35,9 @@ from lablda_core.tables import evenly
 from lablda_core.tagger import Tagger
 from lablda_core.text.bags import word_frequencies
 from lablda_core.text.tokeniser import tokenise
-from lablda_core.text.vocabulary import Vocabulary, places_in
 
 log = logging.getLogger(__name__)
 
-# Shares of n_sweeps that continued training runs, after a small change of the corpus and after a large one.
-_FEW_SWEEPS, _MORE_SWEEPS = 0.08, 0.25
 _TERSE_SHARE = 0.0005
 _MOST_UNLABELLED = 100_000
 _SMALL = 200_000  # words of all documents, each counted once a document
@@ -57,19 +55,6 @@ def can_train(has_words: np.ndarray, has_labels: np.ndarray, settings: ModelSett
     )
 
 
-@dataclass(frozen=True)
-class Earlier:
-    """A model to continue from."""
-
-    tagger: Tagger
-    keep_choices: bool  # it has the same labels, and its term weight, eta and calibration still suit
-
-    def choice(self) -> Choice:
-        kept, topics = self.tagger, self.tagger.topics
-        smoothing = float(topics.eta.sum() / topics.sizes.mean())
-        return Choice(topics.weights.scheme, smoothing, kept.blended, kept.calibrations, kept.confidence)
-
-
 class Fitting:
     """A model's examples, all of which `can_train`, checked against the settings and the memory."""
 
@@ -78,12 +63,12 @@ class Fitting:
     ) -> None:
         self.plan, self.settings = plan, settings
         has_labels = np.diff(examples.targets.indptr) > 0
-        unlabelled = examples.take(evenly(np.flatnonzero(~has_labels), _MOST_UNLABELLED))
-        self.unlabelled = (
-            replace(unlabelled, documents=unlabelled.documents.with_vectors(examples.encoder, threads))
-            if len(unlabelled)
-            else None
-        )
+        others = examples.take(evenly(np.flatnonzero(~has_labels), _MOST_UNLABELLED))
+        self.unlabelled = None
+        if len(others):
+            self.unlabelled = replace(
+                others, documents=others.documents.with_vectors(others.encoder, threads)
+            )
         examples = examples.take(np.flatnonzero(has_labels))
         self.blended = blended_for(examples, settings)
         documents = examples.documents
@@ -121,8 +106,13 @@ class Fitting:
         used = settings.model_copy(update={"term_weight": choice.term_weight})
         fitted = fitted or fit_blended(choice.blended, examples, settings.seed, threads)
 
-        topics = self._train_topics(examples.for_topics(), used, choice.smoothing, runtime, earlier)
-        topics = self.described(topics, examples, threads)
+        worded = examples.for_topics()
+        start = earlier.start(examples.vocabulary, self.plan.labels, self.topic_labels) if earlier else None
+        sampling = earlier.shortened(used) if earlier else used
+        topics = train_topics(
+            worded.counts, worded.targets, self.topic_labels, sampling, runtime, start, choice.smoothing
+        )
+        topics = self.for_readers(topics, examples, threads)
         ensemble = replace(
             self._ensemble(topics, fitted, choice),
             described=rehearse(self.examples, self.topic_labels, choice.blended, used, threads),
@@ -130,8 +120,8 @@ class Fitting:
         nearest = KeptExamples.of(self.examples, topics.weights) if settings.keep_examples else None
         return Tagger(examples.vocabulary, self.plan, ensemble, len(examples), nearest)
 
-    def described(self, topics: Topics, examples: Examples, threads: int | None) -> Topics:
-        """With what their readers need: top words that are not the commonest, and each topic's stability."""
+    def for_readers(self, topics: Topics, examples: Examples, threads: int | None) -> Topics:
+        """With top words that are not the commonest, and each topic's stability."""
         examples, settings = examples.for_topics(), self.settings
         if not settings.term_weight:
             topics = topics.with_emphasis(examples.counts)
@@ -142,10 +132,8 @@ class Fitting:
         )
 
     def brief_topics(self, examples: Examples, choice: Choice, threads: int | None) -> Topics:
-        examples, settings = (
-            examples.for_topics(),
-            self.settings.model_copy(update={"term_weight": choice.term_weight}),
-        )
+        examples = examples.for_topics()
+        settings = self.settings.model_copy(update={"term_weight": choice.term_weight})
         return train_briefly(
             examples.counts, examples.targets, self.topic_labels, settings, threads, choice.smoothing
         )
@@ -176,10 +164,24 @@ class Fitting:
         """Each fold has a teacher of its own, or its held-out labels would reach it through the adopted."""
         settings, threads = self.settings, runtime.threads
 
-        def extended(examples: Examples) -> Examples:
+        def teacher_of(examples: Examples) -> Ensemble:
             fitted = fit_blended(choice.blended, examples, settings.seed, threads)
-            teacher = self._ensemble(self.brief_topics(examples, choice, threads), fitted, choice)
-            return with_adopted(examples, unlabelled, teacher, threads)
+            return self._ensemble(self.brief_topics(examples, choice, threads), fitted, choice)
+
+        teacher = teacher_of(self.examples)
+        if (
+            unlabelled.documents.read_texts
+        ):  # Each stranger may pass for familiar, where together they stand out.
+            tagger = Tagger(unlabelled.vocabulary, self.plan, teacher, len(self.examples))
+            frame = pl.DataFrame({"id": unlabelled.ids, "text": unlabelled.documents.texts})
+            if self.examples.encoder:
+                frame = frame.with_columns(
+                    pl.Series(self.examples.encoder.column, unlabelled.documents.vectors)
+                )
+            unlabelled = unlabelled.take(np.flatnonzero(~in_new_subjects(tagger, frame, threads)))
+
+        def extended(examples: Examples) -> Examples:
+            return with_adopted(examples, unlabelled, teacher_of(examples), threads)
 
         rival = choose_on_validation(
             self.examples, self.topic_labels, self.blended, settings, runtime, extended
@@ -187,7 +189,7 @@ class Fitting:
         if not does_no_harm(rival.precisions, choice.precisions):
             log.info("The unlabelled documents did not help on validation data, so they are left out.")
             return None
-        examples = extended(self.examples)
+        examples = with_adopted(self.examples, unlabelled, teacher, threads)
         log.info(
             "%s unlabelled documents train under the model's own tags.",
             f"{len(examples) - len(self.examples):,}",
@@ -203,23 +205,6 @@ class Fitting:
             choice, fitted = in_threads(call, [partial(self.validate, runtime), fit], runtime.threads)
         return choice, fitted
 
-    def _train_topics(
-        self,
-        examples: Examples,
-        settings: ModelSettings,
-        smoothing: float,
-        runtime: Runtime,
-        earlier: Earlier | None,
-    ) -> Topics:
-        start = None
-        if earlier:
-            sweeps = round(settings.n_sweeps * (_FEW_SWEEPS if earlier.keep_choices else _MORE_SWEEPS))
-            settings = settings.model_copy(update={"n_sweeps": max(1, sweeps), "burn_in": 0})
-            start = _renumbered(earlier.tagger, examples.vocabulary, self.plan.labels, self.topic_labels)
-        return train_topics(
-            examples.counts, examples.targets, self.topic_labels, settings, runtime, start, smoothing
-        )
-
 
 def _is_terse(documents: Batch) -> bool:
     """Whether some documents share no word with any other. New ones like them will have no known word."""
@@ -228,24 +213,3 @@ def _is_terse(documents: Batch) -> bool:
     isolated = np.flatnonzero(counts @ is_shared.astype(np.float32) == 0)
     enough = max(2, _TERSE_SHARE * len(documents))
     return bool(len(isolated) >= enough and documents[isolated].has_text.sum() >= enough)
-
-
-def _renumbered(
-    earlier: Tagger, vocabulary: Vocabulary, labels: list[str], topic_labels: np.ndarray
-) -> WarmStart:
-    """The earlier counts, matched by term and by label, so that each topic keeps its place in its label."""
-    old = earlier.topics
-    words = places_in(vocabulary.terms, earlier.vocabulary.terms)
-    topics = places_in(_topic_keys(labels, topic_labels), _topic_keys(earlier.labels, old.topic_labels))
-    pairs = old.counts.tocoo()
-    kept = (words[pairs.row] >= 0) & (topics[pairs.col] >= 0)
-    places = (words[pairs.row[kept]], topics[pairs.col[kept]])
-    counts = sparse.csr_array((pairs.data[kept], places), shape=(len(vocabulary), len(topic_labels)))
-    alpha = np.full(len(topic_labels), np.median(old.alpha))
-    alpha[topics[topics >= 0]] = old.alpha[topics >= 0]
-    return WarmStart(counts, alpha)
-
-
-def _topic_keys(labels: list[str], topic_labels: np.ndarray) -> pl.Series:
-    owners = pl.DataFrame({"owner": [*(f"label {label}" for label in labels), "background"]})[topic_labels]
-    return owners.select(pl.format("{} {}", pl.int_range(pl.len()).over("owner"), "owner")).to_series()

@@ -10,8 +10,12 @@ from lablda_core.settings.output import DateOrder, Period
 _MOSTLY = 0.8  # of a column's values; with fewer dates, it is no column of dates
 _MOST_PERIODS, _TRIED, _LONGEST = 60, 12, 80
 _CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[ap]\.?m\b\.?)?"
-_ZONE = r"\s*(?-i:\(?[A-Z]{1,4}\b\)?|[+-]\d\d:?(?:\d\d)?)"
+_ZONE = r"\s*(?-i:\[?[A-Z]\w+/[\w/+-]+\]?|\(?[A-Z]{1,4}\b\)?|[+-]\d\d?:?(?:\d\d)?)"
 _TIME = rf"(?i)(?:^|T|[\s,]+(?:at\s+)?){_CLOCK}(?:{_ZONE})*"
+_DOTTED_TIME = r"(\d{4})\s+\d{1,2}\.\d\d(?:\.\d\d)?$"
+_MONTH_AND_YEAR = r"(?i)^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-(\d\d)$"  # as Excel shows a month
+# What programs write where they have no date.
+NO_DATE = r"(?i)^(?:na|nat|nan|null|none)$|^(?:000[01]|9999)-|^1900-01-01|^1899-12-3"
 _MARK = r"\s*[-/. 年月년월]\s*"
 _THREE_NUMBERS = rf"^(?<a>\d{{1,4}}){_MARK}(?<b>\d{{1,2}}){_MARK}(?<c>\d{{1,4}})[.日일]?$"
 _FORMATS = {"day": "%Y-%m-%d", "week": "%Y-%m-%d", "month": "%Y-%m", "quarter": "%Y-Q%q", "year": "%Y"}
@@ -20,7 +24,8 @@ _LENGTHS = {"day": "1d", "week": "1w", "month": "1mo", "quarter": "1q", "year": 
 
 def read_dates(values: pl.Series, order: DateOrder | None, required: bool) -> pl.Series | None:
     """Texts as dates, or None if they are no dates and need not be. Bare numbers count only if `required`."""
-    days = values.str.replace(_TIME, " ").str.strip_chars()
+    days = values.str.replace(_TIME, " ").str.replace(_DOTTED_TIME, "$1").str.strip_chars()
+    days = days.str.replace(_MONTH_AND_YEAR, "1 $1 $2")
     distinct = days.drop_nulls().unique(maintain_order=True)
     found = _numeric(distinct, order)
     if required:
@@ -31,8 +36,10 @@ def read_dates(values: pl.Series, order: DateOrder | None, required: bool) -> pl
     if not required and dates.count() <= _MOSTLY * values.count():
         return None
     if len(unread):
+        otherwise = "" if required else " If these are no dates, add --period none."
         raise InputError(
             f"Column {values.name!r} holds {unread[0][:60]!r}, which is no date. Correct or clear it."
+            + otherwise
         )
     return dates
 
@@ -45,13 +52,17 @@ def periods(dates: pl.Series, written: pl.Series, period: Period | None) -> tupl
 
 def _suitable(dates: pl.Series, written: pl.Series) -> str:
     """Months where they suit, and never finer than the dates themselves."""
-    days = dates.drop_nulls().cast(pl.Int32).sort()
-    span = days[-1] - days[0] if len(days) else 0
     if (dates.dt.day() == 1).all():
         as_written = {"year": r"^\d{4}$", "quarter": r"(?i)q\d"}
         return next((kind for kind, form in as_written.items() if written.str.contains(form).all()), "month")
     limits = {"day": 27, "week": 75, "month": 30 * _MOST_PERIODS, "quarter": 91 * _MOST_PERIODS}
-    return next((kind for kind, most in limits.items() if span <= most), "year")
+    return next((kind for kind, most in limits.items() if _span(dates) <= most), "year")
+
+
+def _span(dates: pl.Series) -> int:
+    """In days, without the few at either end, which may be slips."""
+    days = dates.drop_nulls().cast(pl.Int32).sort()
+    return days[-1 - len(days) // 100] - days[len(days) // 100] if len(days) else 0
 
 
 def _numeric(texts: pl.Series, order: DateOrder | None) -> pl.Series:
@@ -59,26 +70,31 @@ def _numeric(texts: pl.Series, order: DateOrder | None) -> pl.Series:
     months = texts.str.replace(r"^(\d{4})[-/.年](\d{1,2})月?$", "$1-$2-1").str.replace(
         r"^(\d{1,2})[-/.](\d{4})$", "$2-$1-1"
     )
-    numbers = months.str.extract_groups(_THREE_NUMBERS).struct.unnest().cast(pl.Int32, strict=False)
-    a, b, c = map(pl.col, "abc")
-    orders = {"dmy": (c, b, a), "mdy": (c, a, b), "ymd": (a, b, c)}
+    parts = months.str.extract_groups(_THREE_NUMBERS).struct.unnest()
+    a, b, c = (pl.col(name).cast(pl.Int32, strict=False) for name in "abc")
+    # A year has two digits or four, which tells a date from most version numbers.
+    first, last = (
+        pl.when(pl.col(name).str.len_chars() % 2 == 0).then(year) for name, year in (("a", a), ("c", c))
+    )
+    orders = {"dmy": (last, b, a), "mdy": (last, a, b), "ymd": (first, b, c)}
     readings = {
-        name: numbers.select(
-            pl.when(a > 999).then(_date(a, b, c)).otherwise(_date(*orders[name]))
-        ).to_series()
-        for name in ([order] if order else ["dmy", "mdy"])
+        name: parts.select(pl.when(a > 999).then(_date(a, b, c)).otherwise(_date(*each))).to_series()
+        for name, each in orders.items()
     }
-    best, *others = sorted(readings.values(), key=pl.Series.null_count)
-    for other in others:
-        if (
-            other.null_count() == best.null_count()
-            and not other.equals(best)
-            and best.count() > _MOSTLY * len(texts) / 2
-        ):
-            example = texts.filter(best.ne_missing(other))[0]
+    if order:
+        return readings[order]
+    usual, other = sorted(["dmy", "mdy"], key=lambda name: readings[name].null_count())
+    best = readings[usual]
+    # Two digits of a year seldom come first, so that is in question only if it gives far fewer years.
+    rivals = [other, *["ymd"] * (_span(readings["ymd"]) < _span(best) / 3)]
+    for name in rivals:
+        rival = readings[name]
+        if rival.count() >= best.count() > _MOSTLY * len(texts) / 2 and not rival.equals(best):
+            example, part = texts.filter(best.ne_missing(rival))[0], {"d": "day", "m": "month", "y": "year"}
             raise InputError(
-                f"In column {texts.name!r}, {example!r} could have the day or the month first. Add "
-                "--date-order dmy or --date-order mdy; or --period none, if these are no dates."
+                f"In column {texts.name!r}, {example!r} could have the {part[usual[0]]} or the "
+                f"{part[name[0]]} first. Add --date-order {usual} or --date-order {name}; "
+                "or --period none, if these are no dates."
             )
     return best
 

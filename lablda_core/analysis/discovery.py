@@ -15,6 +15,7 @@ from lablda_core.tables import MOST_IN_A_CELL
 from lablda_core.tagger import Tagger
 
 _MOST_LEARNED_FROM = 20_000  # documents
+_BY_CHANCE = 0.03
 _WORDS, _WORDS_IN_A_NAME, _EXAMPLES, _QUOTED_CHARACTERS = 10, 3, 3, 200
 
 
@@ -24,8 +25,15 @@ class Discovery:
     subjects: list[dict[str, Any]]  # the largest first
 
     @classmethod
-    def of(cls, tagger: Tagger, frame: pl.DataFrame, seed: int = 0, threads: int | None = None) -> Self:
-        """Among the documents of a corpus frame. Their own labels play no part."""
+    def of(
+        cls,
+        tagger: Tagger,
+        frame: pl.DataFrame,
+        seed: int = 0,
+        threads: int | None = None,
+        least_share: float = 0,
+    ) -> Self:
+        """Among the documents of a corpus frame. None counts unless together they hold `least_share`."""
         random = np.random.default_rng(seed)
         # Copies of one text count once, or they would pass for a subject.
         originals = frame.with_row_index().select(pl.first("index").over("text")).to_series().to_numpy()
@@ -35,6 +43,8 @@ class Discovery:
         sample = Sample.of(tagger, words, frame[learned], threads)
         with threadpool_limits(1):
             members = learn_subjects(sample, usual_score_of(tagger), random)
+        if (members.sum(axis=1) > 0.5).mean() < least_share:
+            members = members[:, :0]
 
         best, chances = np.zeros(len(frame), int), np.zeros(len(frame), np.float32)
         if members.size:
@@ -60,6 +70,12 @@ class Discovery:
         rows = self.documents.drop_nulls(SUBJECT).sort(number, -pl.col("score"), maintain_order=True)
         rows = rows.with_columns(pl.col("text").str.head(MOST_IN_A_CELL))
         return as_sheet(rows, SUBJECT, pl.lit(None, pl.String).alias(SUBJECT_NAME), "score")
+
+
+def in_new_subjects(tagger: Tagger, frame: pl.DataFrame, threads: int | None) -> np.ndarray:
+    """Which documents are in one. The few that turn up even where nothing is new are passed over."""
+    found = Discovery.of(tagger, frame, tagger.settings.seed, threads, _BY_CHANCE)
+    return found.documents[SUBJECT].is_not_null().to_numpy()
 
 
 def _describe(tagger: Tagger, sample: Sample, rows: np.ndarray, documents: pl.DataFrame) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import polars as pl
 
-from lablda_core.analysis.dates import periods, read_dates
+from lablda_core.analysis.dates import NO_DATE, periods, read_dates
 from lablda_core.corpus import names
 from lablda_core.corpus.documents import as_text
 from lablda_core.corpus.reading import EMPTY_LABELS
@@ -13,7 +13,6 @@ from lablda_core.errors import InputError
 from lablda_core.settings import GroupSettings
 
 MOST_GROUPS = 20_000
-_NO_DATE = [*EMPTY_LABELS, "NA", "NaT", "nan", "null", "NULL", "None", "0000-00-00"]
 
 
 class Column:
@@ -47,7 +46,7 @@ def grouped(
     texts = values.cast(pl.String).str.strip_chars().replace("", None)
     if are_dates is not False and settings.period != "none":
         required = bool(are_dates or settings.period or _is_timestamp(texts))
-        written = texts.replace(_NO_DATE, None)
+        written = texts.set(texts.is_in(EMPTY_LABELS) | texts.str.contains(NO_DATE), None)
         dates = read_dates(written, settings.date_order, required)
         if dates is not None:
             return periods(dates.alias(values.name), written, settings.period)
@@ -63,7 +62,8 @@ def grouped(
 
 
 def _is_timestamp(texts: pl.Series) -> bool:
-    return names.says("time", texts.name) and bool(texts.str.contains(r"^\d{8,13}(\.\d+)?$").all())
+    is_named_so = names.says("time", texts.name) and not names.says("not_time", texts.name)
+    return is_named_so and bool(texts.str.contains(r"^\d{8,13}(\.\d+)?$").all())
 
 
 class Groups(NamedTuple):

@@ -25,7 +25,7 @@ _TRUST, _HEAD_START, _FINAL_HEAD_START = 0.2, 0.3, 0.6
 _SAME_SUBJECT = 0.4  # a cosine
 # Of `_evidence`. They were fitted to labels hidden from training, on the reference corpora's training sides.
 _LARGE_SHARE, _EXCESS_WEIGHT, _MOST_EXCESS, _CONFIDENCE_WEIGHT, _ENOUGH_EVIDENCE = 0.02, 0.5, 2, 5.5, -10.2
-_WORDS = 10
+_WORDS, _MANY_LABELS = 10, 16
 
 
 def usual_score_of(tagger: Tagger) -> float:
@@ -80,11 +80,13 @@ def _evidence(sample: Sample, is_member: np.ndarray, usual_score: float) -> floa
         return -np.inf
     own = sample.tfidf[is_member]
     cohesion = (np.square(own.T @ (1 / lengths(own).clip(min=1e-6))).sum() - size) / (size * (size - 1))
+    # A few broad labels each hold many threads, so a subject must then be larger.
+    share = (size - _FEWEST_DOCUMENTS / 2) / len(is_member) * min(sample.scores.shape[1] / _MANY_LABELS, 1)
     counts = own.sum(axis=0)
     top = np.argsort(-counts, kind="stable")[:_WORDS]
     excess = np.average(sample.excess[top], weights=counts[top] ** 2 / (sample.totals[top] + 1e-9) + 1e-9)
     return float(
-        np.log(min(is_member.mean(), _LARGE_SHARE) * max(cohesion, 1e-9))
+        np.log(min(share, _LARGE_SHARE) * max(cohesion, 1e-9))
         + _EXCESS_WEIGHT * min(excess, _MOST_EXCESS)
         - _CONFIDENCE_WEIGHT * sample.best_scores[is_member].mean() / usual_score
     )

@@ -7,21 +7,35 @@ import polars as pl
 from scipy import sparse
 from scipy.special import ndtri
 
+from lablda_core.analysis.discovery import in_new_subjects
 from lablda_core.analysis.groups import Groups
 from lablda_core.errors import InputError
 from lablda_core.scoring.decisions import REASONS, UNFAMILIAR
 from lablda_core.scoring.predictions import Picks
 from lablda_core.tagger import Tagger
 
-RANKED = 10  # labels of each document that take part
+_RANKED, _AT_ONCE = 10, 50_000  # labels of each document that take part; and documents
 _MOST_CELLS = 20_000_000  # groups x labels
 _STEPS, _PRIOR_DOCUMENTS = 30, 0.5  # the second for each label, which steadies a small group
-_USUALLY_UNFAMILIAR = 0.03
+_USUALLY_UNFAMILIAR, _SCARCE = 0.03, 0.1  # the second is a share of the mean label
 # Standard errors of the model itself, which more documents do not shrink. They were set on the reference
 # corpora's training sides: of its log-odds, a count, the correction, and doubt that may be any label's.
 _OF_LOG_ODDS, _OF_COUNT, _OF_CORRECTION, _OF_DOUBT = 0.35, 0.04, 0.3, 0.2
 _LEAST_VARIANCE = 0.3
 _RISE, _FALSE_ALARMS = 1.25, 0.05
+
+
+class Scored(NamedTuple):
+    picks: Picks
+    is_new: np.ndarray  # [documents] in a subject that no label covers
+
+    @classmethod
+    def of(cls, tagger: Tagger, frame: pl.DataFrame, threads: int | None = None) -> Self:
+        picks = [
+            tagger.likeliest(tagger.encode(part, threads), _RANKED, threads)
+            for part in frame.iter_slices(_AT_ONCE)
+        ]
+        return cls(Picks.joined(picks), in_new_subjects(tagger, frame, threads))
 
 
 class Counts(NamedTuple):
@@ -38,13 +52,13 @@ class Counts(NamedTuple):
         return cls(counts, np.zeros_like(counts))
 
     @classmethod
-    def estimated(cls, tagger: Tagger, picks: Picks, groups: Groups) -> Self:
+    def estimated(cls, tagger: Tagger, scored: Scored, groups: Groups) -> Self:
         """Find each group's own mix of labels by EM, and weigh its scores by that (Saerens et al. 2002)."""
         _check_size(groups, n_labels := len(tagger.labels))
-        scores = picks.as_matrix(n_labels).astype(np.float64).tocoo()
-        weights, totals = _weights(picks, groups)[scores.row], scores.sum(axis=1)[scores.row]
+        scores = _usable_scores(tagger, scored.picks)
+        weights, totals = _weights(scored, groups)[scores.row], scores.sum(axis=1)[scores.row]
         given = (scores.data / totals if tagger.single_label else scores.data).clip(1e-12, 1 - 1e-9)
-        usual = (tagger.label_documents + 0.5) / (tagger.label_documents + 0.5).sum()
+        usual = _usual_mix(tagger)
         cells, prior = (groups.places[scores.row], scores.col), _PRIOR_DOCUMENTS * n_labels * usual
 
         chances = given
@@ -116,13 +130,32 @@ def label_names(tagger: Tagger) -> pl.Series:
     return pl.Series("label", names, pl.String)
 
 
-def _weights(picks: Picks, groups: Groups) -> np.ndarray:
+def _is_described_only(tagger: Tagger) -> np.ndarray:
+    is_scarce = tagger.label_documents <= _SCARCE * tagger.label_documents.mean()
+    return np.isin(tagger.labels, list(tagger.plan.info)) & is_scarce
+
+
+def _usable_scores(tagger: Tagger, picks: Picks) -> sparse.coo_array:
+    """A label known by its description alone counts only where it leads. EM would swell its low scores."""
+    scores = picks.as_matrix(len(tagger.labels)).astype(np.float64).tocoo()
+    kept = ~_is_described_only(tagger)[scores.col] | (np.diff(scores.row, prepend=-1) > 0)
+    return sparse.coo_array((scores.data[kept], (scores.row[kept], scores.col[kept])), scores.shape)
+
+
+def _usual_mix(tagger: Tagger) -> np.ndarray:
+    """The mix that the scores presume. Those that were not fitted to a label's documents presume nothing."""
+    sizes = tagger.label_documents + 0.5
+    sizes = np.where(_is_described_only(tagger) | (tagger.confidence is None), sizes.mean(), sizes)
+    return sizes / sizes.sum()
+
+
+def _weights(scored: Scored, groups: Groups) -> np.ndarray:
     """A few unfamiliar documents are to be expected, and count in full. Any more have no label."""
-    is_unfamiliar = picks.reasons == REASONS.index(UNFAMILIAR)
+    is_unfamiliar = (scored.picks.reasons == REASONS.index(UNFAMILIAR)) & ~scored.is_new
     unfamiliar = np.bincount(groups.places, is_unfamiliar, len(groups.names))
     expected = _USUALLY_UNFAMILIAR * (groups.sizes - unfamiliar)
     in_scope = ((expected + 2 * np.sqrt(expected)) / unfamiliar.clip(min=1)).clip(max=1)
-    return np.where(is_unfamiliar, in_scope[groups.places], 1)
+    return np.where(is_unfamiliar, in_scope[groups.places], ~scored.is_new)
 
 
 def _by_group(groups: Groups, pairs: sparse.coo_array, values: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from lablda_core.report.page import Section
-from lablda_core.report.results import Results
+from lablda_core.report.results import MIN_SHARED_DOCUMENTS, Results
 from lablda_core.tables import evenly
 from lablda_core.tagger import Tagger
 
@@ -26,8 +26,15 @@ def new_subjects(tagger: Tagger, frame: pl.DataFrame, show_text: bool) -> dict[s
 
     names = dict(zip(tagger.labels, tagger.plan.names, strict=True))
     found = Discovery.of(tagger, frame, tagger.settings.seed).subjects
-    subjects = [
-        each | {"nearest_label": names.get(each["nearest_label"]), "examples": each["examples"] * show_text}
-        for each in found
+    subjects: list[dict[str, Any]] = [
+        each | {"nearest_label": names.get(each["nearest_label"])} for each in found
     ]
+    if not show_text:
+        showable = set(tagger.vocabulary.words.filter(tagger.word_documents >= MIN_SHARED_DOCUMENTS))
+        for number, each in enumerate(subjects, 1):
+            each |= {
+                "name": f"Subject {number}",
+                "words": [word for word in each["words"] if word in showable],
+                "examples": [],
+            }
     return {"documents": len(frame), "found": subjects}

@@ -7,7 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from lablda_core.analysis.groups import Groups
-from lablda_core.analysis.trends import RANKED, Counts, label_names
+from lablda_core.analysis.trends import Counts, Scored, label_names
 from lablda_core.evaluation.accounting import LOST_LABELS
 from lablda_core.files import read_json
 from lablda_core.report.page import Section
@@ -38,19 +38,15 @@ def measure(results: Results) -> list[Trend]:
     targets = label_matrix(documents["true_labels"], tagger.labels)
     is_open = (documents["split"] == "unlabelled") & documents["reason"].ne_missing(LOST_LABELS)
     unlabelled = np.flatnonzero(is_open)
-    picks = (
-        tagger.likeliest(results.candidate.corpus.batch(rows[unlabelled]), RANKED)
-        if len(unlabelled)
-        else None
-    )
+    scored = Scored.of(tagger, results.candidate.corpus.frame(rows[unlabelled])) if len(unlabelled) else None
     subtopics = _subtopics(results, documents) if tagger.topics.is_subtopic.any() else None
 
     trends = []
     for column, period in read_json(grouped.periods).items():
         groups = Groups.of(values[column].alias("group"))
         counts = Counts.exact(targets, groups)
-        if picks:
-            counts = counts.plus(Counts.estimated(tagger, picks, groups.take(unlabelled)))
+        if scored:
+            counts = counts.plus(Counts.estimated(tagger, scored, groups.take(unlabelled)))
         found = [("label", counts, groups, label_names(tagger).alias("name"))]
         if subtopics is not None:
             labelled = np.flatnonzero(~is_open)

@@ -80,7 +80,8 @@ def _subjects(others: pl.DataFrame) -> list[pl.Expr]:
     found = {name: names.find(name, others.columns) for name in (SUBJECT, SUBJECT_NAME)}
     columns = {name: as_text(others[each]) for name, each in found.items() if each and all(found.values())}
     return [
-        pl.lit(columns.get(name), pl.String).str.strip_chars().replace("", None).alias(name) for name in found
+        pl.lit(columns.get(name), pl.String).str.strip_chars().replace(["", *EMPTY_LABELS], None).alias(name)
+        for name in found
     ]
 
 

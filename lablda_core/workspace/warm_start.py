@@ -10,7 +10,8 @@ from lablda_core.tables import read_table
 from lablda_core.workspace.versions import Version, VersionStore
 
 if TYPE_CHECKING:
-    from lablda_core.fitting import Earlier, Fitting
+    from lablda_core.continuing import Earlier
+    from lablda_core.fitting import Fitting
 
 # Shares of the training documents: those that the earlier model trained on, and those that it validated on.
 _ENOUGH_TO_CONTINUE = 0.25
@@ -31,7 +32,7 @@ class Start:
         self, fitting: "Fitting", recipe: dict[str, Any], trained: pl.Series
     ) -> tuple["Earlier | None", pl.Series]:
         """The model, if its settings and data are near enough; and the documents behind the choices."""
-        from lablda_core.fitting import Earlier
+        from lablda_core.continuing import Earlier
 
         files = self.version.files
         is_near = _overlap(files.trained_on(), trained) >= _ENOUGH_TO_CONTINUE

@@ -101,7 +101,23 @@ def test_a_run_takes_the_config_that_tune_writes(trained, lablda, run):
 
     assert tuned["best"]["lrap"] == max(trial["lrap"] for trial in tuned["trials"])
     assert {trial["settings"]["background_topics"] for trial in tuned["trials"]} == {2}
-    assert config == tuned["best"]["settings"] | {"min_df": 2}
+    assert config | {"term_weight": "tfidf"} == tuned["best"]["settings"] | {"min_df": 2}
+    weighed = lablda(
+        "tune",
+        "corpus",
+        "--json",
+        "--background-topics",
+        "2",
+        "--min-df",
+        "2",
+        "--coherence-weight",
+        "100",
+        "-o",
+        "other.toml",
+    ).json()
+    assert weighed["best"]["coherence"] == pytest.approx(
+        max(trial["coherence"] for trial in tuned["trials"]), abs=0.002
+    )
     record = json.loads(Path(run("--config", tuned["config"])["model"]).with_name("record.json").read_text())
     assert config.items() <= record["settings"].items()
 

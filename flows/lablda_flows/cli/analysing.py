@@ -11,7 +11,7 @@ from lablda_core.report.wording import plural
 from lablda_core.settings import Settings
 from lablda_core.summary import summarise_model
 from lablda_core.tables import write_table
-from lablda_flows.cli.display import show
+from lablda_flows.cli.display import say, show
 from lablda_flows.cli.model_io import load_model, read_documents, write_results
 from lablda_flows.cli.summaries import describe_model, describe_subjects, describe_trends
 
@@ -64,17 +64,19 @@ def discover(options: Namespace, settings: Settings) -> None:
 
 def trends(options: Namespace, settings: Settings) -> None:
     from lablda_core.analysis.groups import Column, Groups, grouped
-    from lablda_core.analysis.trends import RANKED, Counts, label_names
-    from lablda_core.corpus.documents import other_columns
-    from lablda_core.scoring.predictions import Picks
+    from lablda_core.analysis.trends import Counts, Scored, label_names
+    from lablda_core.corpus.documents import OTHER_COLUMNS, other_columns
 
-    tagger, column, picks = load_model(options, settings, options.output), Column(options.by), []
+    tagger, column, frames = load_model(options, settings, options.output), Column(options.by), []
     for documents in read_documents(options, settings, tagger, with_labels=False, kept=(options.by,)):
         column.add(other_columns(documents), len(documents))
-        picks.append(tagger.likeliest(tagger.encode(documents, settings.threads), RANKED, settings.threads))
+        frames.append(documents.drop(OTHER_COLUMNS, strict=False))
     values, period = grouped(column.values(), settings)
     groups, labels = Groups.of(values), label_names(tagger)
-    counts = Counts.estimated(tagger, Picks.joined(picks), groups)
+    scored = Scored.of(tagger, pl.concat(frames, how="diagonal"), settings.threads)
+    counts = Counts.estimated(tagger, scored, groups)
+    if new := int(scored.is_new.sum()):
+        say(f"{new:,} documents are in new subjects, and count for no label. See lablda discover.")
     table, rising = (
         counts.table(groups, labels),
         counts.rising(groups, labels).head(len(labels) if period else 0),

@@ -65,7 +65,7 @@ def _trial(corpus: Corpus, plan: Plan, threads: int | None, settings: ModelSetti
         raise InputError(
             "There are too few training documents to tune on; `lablda run` uses defaults for them."
         )
-    topics = fitting.described(
+    topics = fitting.for_readers(
         fitting.brief_topics(fitting.examples, choice, threads), fitting.examples, threads
     )
     coherence = [

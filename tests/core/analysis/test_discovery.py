@@ -57,7 +57,8 @@ def test_a_subject_named_once_on_the_sheet_becomes_a_label(tickets, tagger, run_
     found = Discovery.of(tagger, tickets.draw(1000, 1))
     sheet, path, row = found.sheet(), tmp_path / "new.xlsx", pl.int_range(pl.len())
     sheet = sheet.with_columns(
-        subject_name=pl.when(row == 2).then(pl.lit("Pumps")), labels=pl.when(row == 0).then(pl.lit("label1"))
+        subject_name=pl.when(row == 2).then(pl.lit("Pumps")).when(row == pl.len() - 1).then(pl.lit("N/A")),
+        labels=pl.when(row == 0).then(pl.lit("label1")),
     )
     write_table([sheet], path)
     known = tickets.documents.filter(~IS_HIDDEN)

@@ -4,14 +4,14 @@ import pytest
 
 from lablda_core import LabeledLDA, generate_corpus
 from lablda_core.analysis.groups import Groups
-from lablda_core.analysis.trends import RANKED, Counts, label_names
+from lablda_core.analysis.trends import Counts, Scored, label_names
 from lablda_core.errors import InputError
 from lablda_core.scoring.examples import label_matrix
 
 
 def estimate(tagger, documents):
     groups = Groups.of(documents["group"])
-    return groups, Counts.estimated(tagger, tagger.likeliest(tagger.encode(documents), RANKED), groups)
+    return groups, Counts.estimated(tagger, Scored.of(tagger, documents.with_columns(id=0)), groups)
 
 
 @pytest.fixture(scope="module", params=[1e-6, 1.5])
@@ -69,3 +69,23 @@ def test_too_many_shares_are_refused():
             label_matrix(pl.Series([["0"]] * 10_000), list(map(str, range(3000)))),
             Groups.of(pl.Series(range(10_000))),
         )
+
+
+def test_a_new_subject_is_no_labels_share(tickets):
+    is_hidden = pl.col("labels").list.contains("label1")
+    tagger = LabeledLDA().fit(*tickets.documents.filter(~is_hidden)["text", "labels"]).tagger_
+    new = tickets.draw(1000, 1).with_columns(group=0)
+    assert estimate(tagger, new)[1].documents.sum() == pytest.approx(len(new.filter(~is_hidden)), abs=20)
+
+
+@pytest.mark.parametrize("scorer", ["blend", "topics"])
+def test_a_label_that_is_only_described_does_not_take_over(tickets, run_stages, tmp_path, scorer):
+    words = np.array(tickets.words)[np.argsort(-tickets.word_distributions, axis=1)[:, :8]]
+    info = pl.DataFrame({"label": tickets.labels, "description": list(map(" ".join, words))})
+    info.write_csv(tmp_path / "info.csv")
+    is_absent = pl.col("labels").list.contains("label4")
+    tagger = run_stages(
+        tickets.documents.filter(~is_absent), label_info=tmp_path / "info.csv", scorer=scorer
+    ).tagger
+    new = tickets.draw(1000, 1).filter(~is_absent).with_columns(group=0)
+    assert estimate(tagger, new)[1].documents[0, tagger.labels.index("label4")] < 0.02 * len(new)

@@ -24,7 +24,8 @@ def test_unlabelled_documents_help_when_labels_are_few(seed, scorer):
     assert on.summary()["labels"] == off.summary()["labels"]
 
 
-def test_strangers_take_over_no_label():
+@pytest.mark.parametrize("validated", [0, 0.15])
+def test_strangers_take_over_no_label(validated):
     documents = generate_corpus(400, 12, 2000, document_length=30, seed=1).documents
     strangers = (
         generate_corpus(800, 3, 500, document_length=30, seed=2).documents["text"].str.replace_all("w", "x")
@@ -33,7 +34,7 @@ def test_strangers_take_over_no_label():
         *documents["text"],
         *(strangers + " " + documents["text"].sample(800, with_replacement=True, seed=0).str.head(10)),
     ]
-    model = LabeledLDA(scorer="topics", train_unlabelled=True).fit(
+    model = LabeledLDA(scorer="topics", train_unlabelled=True, validation_fraction=validated).fit(
         texts, documents["labels"].to_list() + [[]] * 800
     )
     assert not any(word.startswith("x") for words in model.top_words(5).values() for word in words)
