@@ -63,7 +63,7 @@ def grouped(
 
 def _is_timestamp(texts: pl.Series) -> bool:
     is_named_so = names.says("time", texts.name) and not names.says("not_time", texts.name)
-    return is_named_so and bool(texts.str.contains(r"^\d{8,13}(\.\d+)?$").all())
+    return is_named_so and bool(texts.str.contains(r"^([34]\d{4}|\d{8,13})(\.\d+)?$").all())
 
 
 class Groups(NamedTuple):

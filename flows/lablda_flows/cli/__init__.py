@@ -1,6 +1,7 @@
 """The `lablda` command. A verb's module is imported when it runs, so that `--help` is instant."""
 
 import gc
+import io
 import logging
 import os
 import sys
@@ -19,6 +20,8 @@ INTERRUPTED = 130
 def command() -> None:
     """The entry point. Imports make many lasting objects, which the collector would walk again and again."""
     gc.set_threshold(100_000, 20, 20)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack some of a label's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     status = main()
     gc.freeze()  # and once more at exit
     sys.exit(status)

@@ -107,6 +107,7 @@ def test_a_short_year_that_may_come_first_is_a_question():
 
 def test_long_numbers_are_times_only_under_such_a_name():
     assert groups_of([1710500000], "created_at") == (["2024-03-15"], "day")
+    assert groups_of(["45366.5"], "Date") == (["2024-03-15"], "day")
     assert groups_of([1710500000], "created_by") == ([1710500000], None)
 
 
