@@ -25,6 +25,7 @@ _TRUST, _HEAD_START, _FINAL_HEAD_START = 0.2, 0.3, 0.6
 _SAME_SUBJECT = 0.4  # a cosine
 # Of `_evidence`. They were fitted to labels hidden from training, on the reference corpora's training sides.
 _LARGE_SHARE, _EXCESS_WEIGHT, _MOST_EXCESS, _CONFIDENCE_WEIGHT, _ENOUGH_EVIDENCE = 0.02, 0.5, 2, 5.5, -10.2
+_ENOUGH_WHEN_GROWN = _ENOUGH_EVIDENCE - 1.2  # A whole subject is less closely knit than its core.
 _WORDS, _MANY_LABELS = 10, 16
 
 
@@ -34,18 +35,21 @@ def usual_score_of(tagger: Tagger) -> float:
 
 
 def learn_subjects(sample: Sample, usual_score: float, random: np.random.Generator) -> np.ndarray:
-    """Documents x subjects. Many start, and those that show too little evidence are dropped."""
-    tfidf, members = sample.tfidf, _start(sample, usual_score, random)
-    if members.size:
-        members = refine(tfidf, members, _PASSES, _outside(sample, _HEAD_START)).members
-        members = members[
-            :, [_evidence(sample, own > 0.5, usual_score) > _ENOUGH_EVIDENCE for own in members.T]
-        ]
+    """Documents x subjects. Many start, and those that show too little evidence are dropped.
+
+    They are checked again as they grow. Where labels were learned from few documents, any large topic
+    fits better than theirs, and would swallow everything.
+    """
+
+    def contest(members: np.ndarray, passes: np.ndarray, head_start: float, enough: float) -> np.ndarray:
+        if not members.size:
+            return members
+        members = refine(sample.tfidf, members, passes, _outside(sample, head_start)).members
+        return members[:, [_evidence(sample, own > 0.5, usual_score) > enough for own in members.T]]
+
+    members = contest(_start(sample, usual_score, random), _PASSES, _HEAD_START, _ENOUGH_EVIDENCE)
     for _ in range(2):
-        if members.size:
-            members = _joined(tfidf, members)
-            members = refine(tfidf, members, _PASSES[:3], _outside(sample, _FINAL_HEAD_START)).members
-            members = members[:, (members > 0.5).sum(axis=0) >= _FEWEST_DOCUMENTS]
+        members = contest(_joined(sample.tfidf, members), _PASSES[:3], _FINAL_HEAD_START, _ENOUGH_WHEN_GROWN)
     return members
 
 
@@ -97,7 +101,7 @@ def _joined(tfidf: sparse.csr_array, members: np.ndarray) -> np.ndarray:
     while True:
         profiles = unit_rows(counts)
         cosines = np.triu(profiles @ profiles.T, 1)
-        if cosines.max() < _SAME_SUBJECT:
+        if cosines.max(initial=0) < _SAME_SUBJECT:
             return members
         first, second = np.unravel_index(cosines.argmax(), cosines.shape)
         counts[first] += counts[second]

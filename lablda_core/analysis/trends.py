@@ -35,7 +35,11 @@ class Scored(NamedTuple):
             tagger.likeliest(tagger.encode(part, threads), _RANKED, threads)
             for part in frame.iter_slices(_AT_ONCE)
         ]
-        return cls(Picks.joined(picks), in_new_subjects(tagger, frame, threads))
+        # Only a choice of one label hands a stranger's whole weight to the labels.
+        is_new = (
+            in_new_subjects(tagger, frame, threads) if tagger.single_label else np.zeros(len(frame), bool)
+        )
+        return cls(Picks.joined(picks), is_new)
 
 
 class Counts(NamedTuple):

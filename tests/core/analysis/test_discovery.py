@@ -80,3 +80,12 @@ def test_a_run_shows_what_its_unlabelled_documents_hold(tickets, run_stages, tmp
     section = page.partition('<section id="subjects">')[2].partition("</section>")[0]
     assert section.count("nearest to label") == 2
     assert ("<blockquote>" in section) == report_text
+
+
+def test_known_labels_with_few_examples_are_not_found_again(corpora):
+    posts = (
+        pl.read_parquet(corpora / "20news.parquet").filter(split="train").sample(5000, shuffle=True, seed=0)
+    )
+    is_few = pl.int_range(pl.len()).over(pl.col("labels").list.first()) < 15
+    tagger = LabeledLDA().fit(*posts.filter(is_few)["text", "labels"]).tagger_
+    assert Discovery.of(tagger, posts.filter(~is_few)).documents["subject"].is_not_null().mean() < 0.03
