@@ -56,7 +56,8 @@ def _suitable(dates: pl.Series, written: pl.Series) -> str:
         as_written = {"year": r"^\d{4}$", "quarter": r"(?i)q\d"}
         return next((kind for kind, form in as_written.items() if written.str.contains(form).all()), "month")
     limits = {"day": 27, "week": 75, "month": 30 * _MOST_PERIODS, "quarter": 91 * _MOST_PERIODS}
-    return next((kind for kind, most in limits.items() if _span(dates) <= most), "year")
+    span = _span(dates)
+    return next((kind for kind, most in limits.items() if span <= most), "year")
 
 
 def _span(dates: pl.Series) -> int:

@@ -73,6 +73,10 @@ class Topics:
             self.counts, self.counts.data * np.repeat(self.emphasis, np.diff(self.counts.indptr))
         )
 
+    @cached_property
+    def shown_label_counts(self) -> sparse.csr_array:
+        return self.label_counts if self.emphasis is None else self.shown_counts @ self.label_topics
+
     def with_emphasis(self, bags: sparse.csr_array) -> Self:
         """Rank top words as TF-IDF would, so that they do not depend on the weights that tag best."""
         if self.weights.scheme == "tfidf":
@@ -92,7 +96,7 @@ class Topics:
 
     def top_words(self, count: int, by_label: bool = False) -> list[np.ndarray]:
         """The numbers of each topic's (or label's) heaviest words, the heaviest first."""
-        return _heaviest(self.shown_counts @ self.label_topics if by_label else self.shown_counts, count)
+        return _heaviest(self.shown_label_counts if by_label else self.shown_counts, count)
 
     def title_words(self) -> list[np.ndarray]:
         """For each topic, a few words that are heavy in it and light in the others."""

@@ -1,6 +1,7 @@
 """Look over the documents that a scheduled run has tagged for the first time, and keep a log of them."""
 
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +45,14 @@ def report_batch(
 
     page = store.batch_report(record["number"])
     words, sheet, read = [], None, evenly(rows, _MOST_READ)
-    documents = shards.take(shards.columns("has_text")[read])
-    subjects = new_subjects(tagger, documents, settings.report_text) if record["drift"] else None
+    documents = cache(lambda: shards.take(shards.columns("has_text")[read]))
+    subjects = new_subjects(tagger, documents(), settings.report_text) if record["drift"] else None
     if settings.report_text:
-        words, review = new_words(documents, tagger, _NEW_WORDS), Review(tagger, bool(settings.min_precision))
-        review.add(table[read], documents["text"])
+        words, review = (
+            new_words(documents(), tagger, _NEW_WORDS),
+            Review(tagger, bool(settings.min_precision)),
+        )
+        review.add(table[read], documents()["text"])
         if review.doubtful:
             write_table([review.sheet()], sheet := _sheet_beside(page), own_file)
     with atomic_path(page) as unfinished:

@@ -40,7 +40,7 @@ def gather(results: Results) -> Section:
 
 def _labels(results: Results) -> list[dict[str, Any]]:
     names, model = results.tagger.labels, results.tagger.topics
-    neighbours = nearest(profiles((model.shown_counts @ model.label_topics).tocsc()), most=5)
+    neighbours = nearest(profiles(model.shown_label_counts.tocsc()), most=5)
     ownership = model.label_topics.tocsc()
     topics = np.split(ownership.indices, ownership.indptr[1:-1])
     scores = results.per_label.select(

@@ -75,8 +75,7 @@ class Results:
 
     @cached_property
     def showable(self) -> np.ndarray:
-        """For each word of the vocabulary, whether the report may print it."""
-        return self.tagger.word_documents >= (0 if self.show_text else MIN_SHARED_DOCUMENTS)
+        return showable_words(self.tagger, self.show_text)
 
     @cached_property
     def hidden_labels(self) -> list[str]:
@@ -182,6 +181,11 @@ class Results:
         frame = documents.select(pl.col("^(text|tokens|labels)$"), id=pl.int_range(pl.len()))
         batches = frame.iter_slices(EXPLAINED_AT_ONCE) if len(frame) else [frame]
         return pl.concat(self.tagger.explain(batch, words) for batch in batches).rename({"id": "place"})
+
+
+def showable_words(tagger: Tagger, show_text: bool) -> np.ndarray:
+    """For each word of the vocabulary, whether a report may print it."""
+    return tagger.word_documents >= (0 if show_text else MIN_SHARED_DOCUMENTS)
 
 
 def _openings(shard: Path, rows: list[int]) -> pl.DataFrame:

@@ -5,7 +5,7 @@ from typing import Any
 import polars as pl
 
 from lablda_core.report.page import Section
-from lablda_core.report.results import MIN_SHARED_DOCUMENTS, Results
+from lablda_core.report.results import Results, showable_words
 from lablda_core.tables import evenly
 from lablda_core.tagger import Tagger
 
@@ -30,7 +30,7 @@ def new_subjects(tagger: Tagger, frame: pl.DataFrame, show_text: bool) -> dict[s
         each | {"nearest_label": names.get(each["nearest_label"])} for each in found
     ]
     if not show_text:
-        showable = set(tagger.vocabulary.words.filter(tagger.word_documents >= MIN_SHARED_DOCUMENTS))
+        showable = set(tagger.vocabulary.words.filter(showable_words(tagger, show_text)))
         for number, each in enumerate(subjects, 1):
             each |= {
                 "name": f"Subject {number}",

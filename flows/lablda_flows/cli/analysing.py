@@ -1,18 +1,16 @@
 """The commands that study a model's topics, and documents through them."""
 
 from argparse import Namespace
-from collections.abc import Iterator
 
 import polars as pl
 
 from lablda_core.analysis.topic_tables import document_topics, topic_words
 from lablda_core.files import own_file
-from lablda_core.report.wording import plural
 from lablda_core.settings import Settings
 from lablda_core.summary import summarise_model
 from lablda_core.tables import write_table
 from lablda_flows.cli.display import say, show
-from lablda_flows.cli.model_io import load_model, read_documents, write_results
+from lablda_flows.cli.model_io import load_model, read_documents, write_for_each
 from lablda_flows.cli.summaries import describe_model, describe_subjects, describe_trends
 
 
@@ -25,17 +23,9 @@ def topics(options: Namespace, settings: Settings) -> None:
 
 
 def shares(options: Namespace, settings: Settings) -> None:
-    tagger, sizes = load_model(options, settings, options.output), []
-
-    def tables() -> Iterator[pl.DataFrame]:
-        for documents in read_documents(options, settings, tagger, with_labels=options.own_labels):
-            sizes.append(len(documents))
-            yield from document_topics(tagger, documents, options.own_labels, settings.threads)
-
-    write_results(tables(), options.output)
-    if options.output:
-        summary = {"output": str(options.output), "documents": sum(sizes)}
-        show(options, summary, f"Wrote {options.output} for {plural(sum(sizes), 'document')}.")
+    tagger, own_labels = load_model(options, settings, options.output), options.own_labels
+    frames = read_documents(options, settings, tagger, with_labels=own_labels)
+    write_for_each(options, frames, lambda each: document_topics(tagger, each, own_labels, settings.threads))
 
 
 def discover(options: Namespace, settings: Settings) -> None:

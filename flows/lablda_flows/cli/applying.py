@@ -14,7 +14,7 @@ from lablda_core.settings import Settings
 from lablda_core.tables import write_table
 from lablda_core.workspace.layout import Workspace
 from lablda_flows.cli.display import say, show
-from lablda_flows.cli.model_io import load_model, read_documents, write_results
+from lablda_flows.cli.model_io import load_model, read_documents, write_for_each, write_results
 from lablda_flows.cli.summaries import describe_evaluation
 
 
@@ -44,16 +44,9 @@ def predict(options: Namespace, settings: Settings) -> None:
 
 
 def explain(options: Namespace, settings: Settings) -> None:
-    tagger, sizes = load_model(options, settings, options.output), []
-
-    def passages(documents: pl.DataFrame) -> pl.DataFrame:
-        sizes.append(len(documents))
-        return tagger.explain(documents, options.words, settings.threads)
-
-    write_results(map(passages, read_documents(options, settings, tagger, with_labels=True)), options.output)
-    if options.output:
-        summary = {"output": str(options.output), "documents": sum(sizes)}
-        show(options, summary, f"Wrote {options.output} for {plural(sum(sizes), 'document')}.")
+    tagger = load_model(options, settings, options.output)
+    frames = read_documents(options, settings, tagger, with_labels=True)
+    write_for_each(options, frames, lambda each: [tagger.explain(each, options.words, settings.threads)])
 
 
 def evaluate(options: Namespace, settings: Settings) -> None:

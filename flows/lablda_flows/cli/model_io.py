@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -13,11 +13,12 @@ from lablda_core.corpus.reading import Reading
 from lablda_core.errors import InputError
 from lablda_core.files import own_file
 from lablda_core.progress import silent
+from lablda_core.report.wording import plural
 from lablda_core.settings import Settings, SourceSettings
 from lablda_core.tables import check_result_path, write_table
 from lablda_core.tagger import Tagger
 from lablda_core.workspace.layout import Workspace
-from lablda_flows.cli.display import ProgressBar
+from lablda_flows.cli.display import ProgressBar, show
 
 
 def load_model(options: Namespace, settings: Settings, *outputs: Path | None) -> Tagger:
@@ -48,3 +49,22 @@ def write_results(results: Iterator[pl.DataFrame], output: Path | None) -> None:
         write_table(results, output, own_file)
     else:
         sys.stdout.writelines(result.write_ndjson() for result in results)
+
+
+def write_for_each(
+    options: Namespace,
+    frames: Iterator[pl.DataFrame],
+    tables: Callable[[pl.DataFrame], Iterable[pl.DataFrame]],
+) -> None:
+    """Write the tables of each frame of documents, and say how many documents there were."""
+    sizes = []
+
+    def results() -> Iterator[pl.DataFrame]:
+        for documents in frames:
+            sizes.append(len(documents))
+            yield from tables(documents)
+
+    write_results(results(), options.output)
+    if options.output:
+        summary = {"output": str(options.output), "documents": sum(sizes)}
+        show(options, summary, f"Wrote {options.output} for {plural(sum(sizes), 'document')}.")
